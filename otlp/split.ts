@@ -1,0 +1,177 @@
+import { MAX_NESTING } from '../model/json.ts';
+import { messageOf } from '../model/text.ts';
+import {
+  ANY_VALUE,
+  DELIMITED,
+  isMessage,
+  type Message,
+  RECORDS,
+  REMOTE_PARENT,
+  RESOURCE,
+  SCOPE,
+  type Signal,
+  wireTypeOf,
+} from './schema.ts';
+import { Cursor, MalformedOtlp, tag } from './wire.ts';
+
+/** One trace's part of a request: itself a whole OTLP export request, in protobuf. */
+export type Fragment = {
+  traceId: string;
+  signal: Signal;
+  /** It holds a span with no parent, or a remote one. */
+  hasTop: boolean;
+  body: Buffer;
+};
+
+/** `rejections` has a reason for each record that was left out because it is invalid. */
+export type SplitRequest = { fragments: Fragment[]; rejections: string[] };
+
+/** Each fragment repeats its resource and scope, so a small request could otherwise become a huge one. */
+export const MAX_SPLIT_BYTES = 256 * 2 ** 20;
+
+export class RequestTooLarge extends Error {}
+
+/**
+ * Checks a protobuf export request and splits it by trace, without decoding any value. Log records that belong to no
+ * trace are left out. Throws `MalformedOtlp` if the request as a whole cannot be read.
+ */
+export function splitByTrace(signal: Signal, request: Buffer): SplitRequest {
+  const cursor = new Cursor(request);
+  const drafts = new Map<string, Draft>();
+  const rejections: string[] = [];
+  const addRecord = (header: Header, end: number): void => {
+    const start = cursor.pos;
+    try {
+      const { traceId, top } = signal === 'traces' ? identifySpan(cursor, end) : identifyLog(cursor, end);
+      if (!traceId) return;
+      cursor.pos = start;
+      checkMessage(cursor, end, RECORDS[signal], 0);
+      let draft = drafts.get(traceId);
+      if (!draft) {
+        draft = { hasTop: false, groups: [] };
+        drafts.set(traceId, draft);
+      }
+      draft.hasTop ||= top;
+      const group = draft.groups.at(-1);
+      if (group?.header === header) group.records.push([start, end]);
+      else draft.groups.push({ header, records: [[start, end]] });
+    } catch (error) {
+      rejections.push(messageOf(error));
+    }
+  };
+  try {
+    cursor.each(1, request.length, (resourceEnd) => {
+      const resource = findHeaderField(cursor, resourceEnd, RESOURCE);
+      cursor.each(2, resourceEnd, (scopeEnd) => {
+        const header = { resource, scope: findHeaderField(cursor, scopeEnd, SCOPE) };
+        cursor.each(2, scopeEnd, (end) => addRecord(header, end));
+      });
+    });
+  } catch (error) {
+    throw new MalformedOtlp(`the body is not an OTLP ${signal} request: ${messageOf(error)}`);
+  }
+  return { fragments: assemble(signal, request, drafts), rejections };
+}
+
+type Range = [start: number, end: number];
+type Header = { resource: Range; scope: Range };
+type Group = { header: Header; records: Range[] };
+type Draft = { hasTop: boolean; groups: Group[] };
+type Identity = { traceId: string | null; top: boolean };
+
+function identifySpan(cursor: Cursor, end: number): Identity {
+  let [traceId, spanId, parentId, flags] = ['', '', '', 0];
+  while (cursor.pos < end) {
+    const found = cursor.uint32();
+    if (found === tag(1, DELIMITED)) traceId = cursor.text('hex');
+    else if (found === tag(2, DELIMITED)) spanId = cursor.text('hex');
+    else if (found === tag(4, DELIMITED)) parentId = cursor.text('hex');
+    else if (found === 133) flags = cursor.fixed32();
+    else cursor.skipType(found & 7);
+  }
+  if (!isId(traceId, 16)) throw new MalformedOtlp('a trace id must be 16 bytes (32 hex digits), not all zero');
+  if (!isId(spanId, 8)) throw new MalformedOtlp('a span id must be 8 bytes (16 hex digits), not all zero');
+  if (parentId && parentId.length !== 16) throw new MalformedOtlp('a parent span id must be empty or 8 bytes');
+  return { traceId, top: !isId(parentId, 8) || (flags & REMOTE_PARENT) === REMOTE_PARENT };
+}
+
+function identifyLog(cursor: Cursor, end: number): Identity {
+  let traceId = '';
+  cursor.each(9, end, (idEnd) => {
+    traceId = cursor.buf.toString('hex', cursor.pos, idEnd);
+  });
+  return { traceId: isId(traceId, 16) ? traceId : null, top: false };
+}
+
+function isId(hex: string, bytes: number): boolean {
+  return hex.length === bytes * 2 && /[^0]/.test(hex);
+}
+
+/** Finds the resource or scope, which may come after the records that it describes, and leaves the cursor as it was. */
+function findHeaderField(cursor: Cursor, end: number, type: Message): Range {
+  const start = cursor.pos;
+  let range: Range = [0, 0];
+  cursor.each(1, end, (fieldEnd) => {
+    range = [cursor.pos, fieldEnd];
+    checkMessage(cursor, fieldEnd, type, 0);
+  });
+  cursor.pos = start;
+  return range;
+}
+
+/** Whatever passes this can be decoded, so that nothing unreadable is ever acknowledged. */
+function checkMessage(cursor: Cursor, end: number, message: Message, depth: number): void {
+  if (depth > MAX_NESTING) throw new MalformedOtlp(`a value is nested more than ${MAX_NESTING} deep`);
+  while (cursor.pos < end) {
+    const found = cursor.uint32();
+    const field = message.byNumber[found >>> 3];
+    if (found < 8 || (field && (found & 7) !== wireTypeOf(field))) {
+      throw new MalformedOtlp(`field ${found >>> 3} has the wrong type`);
+    }
+    if (field && isMessage(field.type)) {
+      checkMessage(cursor, cursor.fieldEnd(end), field.type, field.type === ANY_VALUE ? depth + 1 : depth);
+    } else if (field?.type === 'int64') cursor.int64();
+    else cursor.skipType(found & 7);
+  }
+  if (cursor.pos > end) throw new MalformedOtlp('a field is longer than the message around it');
+}
+
+const varintSize = (value: number): number => Math.ceil((32 - Math.clz32(value | 1)) / 7);
+const fieldSize = (length: number): number => 1 + varintSize(length) + length;
+const rangeSize = ([start, end]: Range): number => fieldSize(end - start);
+const scopeSize = ({ header, records }: Group): number =>
+  records.reduce((sum, record) => sum + rangeSize(record), rangeSize(header.scope));
+const resourceSize = (group: Group): number => rangeSize(group.header.resource) + fieldSize(scopeSize(group));
+
+function assemble(signal: Signal, request: Buffer, drafts: Map<string, Draft>): Fragment[] {
+  let total = 0;
+  for (const { groups } of drafts.values()) for (const group of groups) total += fieldSize(resourceSize(group));
+  if (total > MAX_SPLIT_BYTES) {
+    throw new RequestTooLarge(
+      `with its resource repeated for each trace, the request is over ${MAX_SPLIT_BYTES} bytes`,
+    );
+  }
+  const out = Buffer.allocUnsafe(total);
+  let at = 0;
+  const open = (number: number, length: number): void => {
+    out[at++] = tag(number, DELIMITED);
+    let rest = length;
+    for (; rest > 127; rest >>>= 7) out[at++] = (rest & 127) | 128;
+    out[at++] = rest;
+  };
+  const copy = (number: number, [start, end]: Range): void => {
+    open(number, end - start);
+    at += request.copy(out, at, start, end);
+  };
+  return Array.from(drafts, ([traceId, { hasTop, groups }]) => {
+    const start = at;
+    for (const group of groups) {
+      open(1, resourceSize(group));
+      copy(1, group.header.resource);
+      open(2, scopeSize(group));
+      copy(1, group.header.scope);
+      for (const record of group.records) copy(2, record);
+    }
+    return { traceId, signal, hasTop, body: out.subarray(start, at) };
+  });
+}

@@ -1,0 +1,51 @@
+import protobuf from 'protobufjs/minimal.js';
+import { DELIMITED } from './schema.ts';
+
+export const { Writer } = protobuf;
+export type Writer = protobuf.Writer;
+
+/** Input that is not OTLP. Sending it again cannot help. */
+export class MalformedOtlp extends Error {}
+
+export const tag = (number: number, wireType: number): number => number * 8 + wireType;
+
+export function toBuffer(bytes: Uint8Array): Buffer {
+  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+/** A cursor over protobuf that can step into and over fields without copying them. */
+export class Cursor extends protobuf.BufferReader {
+  declare buf: Buffer;
+
+  /** Reads a length, and gives the position at which that field ends. */
+  fieldEnd(limit: number = this.len): number {
+    const end = this.uint32() + this.pos;
+    if (end > limit) throw new MalformedOtlp('a field is longer than the message around it');
+    return end;
+  }
+
+  text(encoding: 'utf8' | 'hex' | 'base64'): string {
+    const end = this.fieldEnd();
+    const text = this.buf.toString(encoding, this.pos, end);
+    this.pos = end;
+    return text;
+  }
+
+  nanoseconds(): bigint {
+    this.pos += 8;
+    return this.buf.readBigUInt64LE(this.pos - 8);
+  }
+
+  /** Calls `visit` for each nested field `number` before `end`, with the cursor at the start of its content. */
+  each(number: number, end: number, visit: (end: number) => void): void {
+    while (this.pos < end) {
+      const found = this.uint32();
+      if (found === tag(number, DELIMITED)) {
+        const fieldEnd = this.fieldEnd(end);
+        visit(fieldEnd);
+        this.pos = fieldEnd;
+      } else this.skipType(found & 7);
+    }
+    if (this.pos > end) throw new MalformedOtlp('a field is longer than the message around it');
+  }
+}
