@@ -18,6 +18,8 @@ export type MetricContext = { signal: AbortSignal };
  */
 export type Metric = {
   name: string;
+  /** Other names that it answers to. Letter case, `_` and `-` never matter in a name. */
+  aliases?: string[];
   description?: string;
   /** Change it when the meaning changes, since scores of different versions are never pooled. Default: `1`. */
   version?: string | number;

@@ -1,0 +1,15 @@
+import type { Metric } from '../../../model/metric.ts';
+import { miss, PASS_OR_FAIL, skip } from '../verdicts.ts';
+
+export const notCutOff: Metric = {
+  name: 'not_cut_off',
+  description: 'The model finished its answer: no token limit, content filter or error stopped it.',
+  requires: ['finish_reason'],
+  ...PASS_OR_FAIL,
+  score({ finish_reason }) {
+    if (finish_reason === 'length') return miss('The model reached its limit on output tokens.');
+    if (finish_reason === 'content_filter') return miss('A content filter stopped the model.');
+    if (finish_reason === 'error') return miss('An error stopped the model.');
+    return finish_reason === 'other' ? skip('The model stopped for an unknown reason.') : 1;
+  },
+};

@@ -1,0 +1,53 @@
+import { z } from 'zod';
+import type { CaseField } from '../../model/eval-case.ts';
+import type { Metric } from '../../model/metric.ts';
+
+const CASE_FIELDS: { [Field in CaseField]: Field } = {
+  prompt: 'prompt',
+  response: 'response',
+  context: 'context',
+  conversation_history: 'conversation_history',
+  intermediate_events: 'intermediate_events',
+  system_instruction: 'system_instruction',
+  reference: 'reference',
+  session_inputs: 'session_inputs',
+  input: 'input',
+  output: 'output',
+  tools: 'tools',
+  error: 'error',
+  retrievals: 'retrievals',
+  finish_reason: 'finish_reason',
+  unrecorded: 'unrecorded',
+  extra: 'extra',
+};
+
+const name = z
+  .string()
+  .trim()
+  .min(1, 'must not be empty')
+  .max(100, 'must be at most 100 characters')
+  .regex(/^[^,\p{Cc}\p{Cs}]*$/u, 'must not hold a comma or a control character');
+
+const shape = {
+  name,
+  aliases: z.array(name).optional(),
+  description: z.string().optional(),
+  version: z.union([name, z.number()]).optional(),
+  requires: z.array(z.enum(CASE_FIELDS)).optional(),
+  reads: z.array(z.enum(CASE_FIELDS)).optional(),
+  range: z
+    .tuple([z.number(), z.number()])
+    .refine(([low, high]) => low < high, 'must be [low, high], with low below high')
+    .optional(),
+  better: z.enum(['higher', 'lower', 'zero']).optional(),
+  passMark: z.number().optional(),
+  score: z.custom<Metric['score']>((value) => typeof value === 'function', 'must be a function of the case'),
+} satisfies Record<keyof Metric, z.ZodType>;
+
+/** One metric from a user's config. An unknown key is refused, since it is usually a misspelt one. */
+export const metricSchema: z.ZodType<Metric> = z
+  .strictObject(shape)
+  .refine(({ range, passMark }) => !range || passMark === undefined || (passMark >= range[0] && passMark <= range[1]), {
+    path: ['passMark'],
+    error: 'must lie within the range',
+  });

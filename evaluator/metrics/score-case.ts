@@ -1,0 +1,112 @@
+import type { CaseField, EvalCase } from '../../model/eval-case.ts';
+import { isObject, parseJson } from '../../model/json.ts';
+import type { Metric, MetricContext } from '../../model/metric.ts';
+import type { Outcome, Score, ScoreUsage } from '../../model/score.ts';
+import { cleanText, cutText, messageOf } from '../../model/text.ts';
+import { hashJson } from './canonical-json.ts';
+
+const MAX_EXPLANATION = 10_000;
+const NO_CONTEXT: MetricContext = { signal: new AbortController().signal };
+
+/**
+ * Runs one metric on one case, online and offline alike. It never throws or rejects: whatever goes wrong is a `failed`
+ * score. The result is a promise only if the metric's is.
+ */
+export function scoreCase(metric: Metric, evalCase: EvalCase, context = NO_CONTEXT): Score | Promise<Score> {
+  const missing = metric.requires?.find((field) => isMissing(evalCase[field]));
+  if (missing) return labelled(metric, { status: 'skipped', reason: whyMissing(missing, evalCase) });
+  try {
+    const verdict = metric.score(evalCase, context);
+    if (!isThenable(verdict)) return toScore(metric, verdict);
+    return Promise.resolve(verdict)
+      .then((settled) => toScore(metric, settled))
+      .catch((error) => failure(metric, error));
+  } catch (error) {
+    return failure(metric, error);
+  }
+}
+
+/** The version that a metric's scores carry. */
+export function versionOf(metric: Metric): string {
+  return String(metric.version ?? 1);
+}
+
+/** Changes when the metric, its version or a field that it reads does. Ids and times of events do not count. */
+export function inputHash(metric: Metric, evalCase: EvalCase): string {
+  const { id: _id, traceIds: _traceIds, ...fields } = evalCase;
+  const declared = metric.requires || metric.reads ? [...(metric.requires ?? []), ...(metric.reads ?? [])] : undefined;
+  const read = declared ?? (Object.keys(fields) as CaseField[]);
+  const inputs: Record<string, unknown> = Object.fromEntries(read.map((field) => [field, fields[field]]));
+  if (inputs.intermediate_events) {
+    inputs.intermediate_events = fields.intermediate_events.map(({ author, content }) => ({ author, content }));
+  }
+  return hashJson([metric.name, versionOf(metric), inputs, fields.unrecorded?.filter((f) => read.includes(f)) ?? []]);
+}
+
+function isMissing(value: unknown): boolean {
+  return value === undefined || value === null || (Array.isArray(value) && value.length === 0);
+}
+
+function whyMissing(field: CaseField, { unrecorded }: EvalCase): string {
+  return unrecorded?.some((name) => name === field)
+    ? `The trace did not record its ${field}; content capture may be off.`
+    : `The case has no ${field}.`;
+}
+
+function isThenable(value: unknown): value is PromiseLike<unknown> {
+  return isObject(value) && typeof value.then === 'function';
+}
+
+function labelled(metric: Metric, outcome: Outcome): Score {
+  return { metric: metric.name, version: versionOf(metric), ...outcome };
+}
+
+function failure(metric: Metric, error: unknown): Score {
+  return labelled(metric, { status: 'failed', reason: storable(messageOf(error) || 'The metric threw an error.') });
+}
+
+function storable(text: unknown): string {
+  return cleanText(cutText(String(text), MAX_EXPLANATION));
+}
+
+// Users' metrics may be plain JavaScript, so nothing about the verdict is taken on trust.
+function toScore(metric: Metric, verdict: unknown): Score {
+  if (!isObject(verdict)) return labelled(metric, scored(metric, verdict));
+  const { status, reason, value, passed, explanation, details, usage } = verdict;
+  const score = labelled(
+    metric,
+    status === 'skipped' || status === 'failed'
+      ? { status, reason: storable(reason ?? 'The metric gave no reason.') }
+      : scored(metric, value ?? verdict, passed, explanation),
+  );
+  if (details !== undefined) score.details = parseJson(JSON.stringify(details)) ?? null;
+  if (usage) score.usage = usage as ScoreUsage;
+  return score;
+}
+
+function scored(metric: Metric, result: unknown, passed?: unknown, explanation?: unknown): Outcome {
+  const value = typeof result === 'boolean' ? Number(result) : result;
+  if (typeof value !== 'number' || !Number.isFinite(value)) {
+    throw new Error(`The metric returned ${describe(value)}, not a finite number, a boolean or { value }.`);
+  }
+  if (metric.range && (value < metric.range[0] || value > metric.range[1])) {
+    throw new Error(`The metric returned ${value}, outside its range of ${metric.range.join(' to ')}.`);
+  }
+  const outcome: Outcome = { status: 'scored', value };
+  if (typeof passed === 'boolean') outcome.passed = passed;
+  else if (metric.passMark !== undefined) outcome.passed = meets(value, metric.passMark, metric.better);
+  else if (typeof result === 'boolean') outcome.passed = result === ((metric.better ?? 'higher') === 'higher');
+  if (explanation) outcome.explanation = storable(explanation);
+  return outcome;
+}
+
+function meets(value: number, passMark: number, better: Metric['better']): boolean {
+  if (better === 'zero') return Math.abs(value) <= Math.abs(passMark);
+  return better === 'lower' ? value <= passMark : value >= passMark;
+}
+
+function describe(value: unknown): string {
+  if (Array.isArray(value)) return 'a list';
+  if (isObject(value)) return `{ ${cutText(Object.keys(value).join(', '), 60)} }`;
+  return cutText(typeof value === 'string' ? JSON.stringify(value) : String(value), 60);
+}
