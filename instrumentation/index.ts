@@ -1,0 +1,11 @@
+export { type RunContext, runContext } from './call.ts';
+export { type Feedback, feedback } from './feedback.ts';
+export { agent, type Flow, flow } from './flows.ts';
+export { model } from './model.ts';
+export type { Message, ModelRequest, ToolCall } from './model-request.ts';
+export type { ModelResponse } from './model-response.ts';
+export { ratioSampler } from './sampler.ts';
+export { currentTraceId, type Scope, withScope } from './scope.ts';
+export { flush, setupTracing, shutdown, spanProcessor, type TracingOptions } from './setup.ts';
+export { retriever, step, tool } from './steps.ts';
+export { type Schema, type Target, type TargetOptions, type TargetRun, targetOf } from './target.ts';

@@ -1,0 +1,76 @@
+import { context } from '@opentelemetry/api';
+import { Call, type Recipe, type RunContext } from './call.ts';
+import { awaitReader, watchStream } from './streams.ts';
+
+export type AnyFunction = (...args: never[]) => unknown;
+
+/** Runs `work` in a new span, which ends when its value, promise or stream does. Gives what `work` gave. */
+export function runInSpan(recipe: Recipe, args: unknown[], work: () => unknown, runContext?: RunContext): unknown {
+  const call = new Call(recipe, runContext);
+  call.begin(args);
+  let result: unknown;
+  try {
+    result = context.with(call.context, work);
+  } catch (error) {
+    rethrow(call, error);
+  }
+  return isThenable(result) ? watchPromise(call, result) : settle(call, result);
+}
+
+/** A function that behaves like `fn` and records each call. */
+export function wrap<Fn extends AnyFunction>(recipe: Recipe, fn: Fn): Fn {
+  return disguise(fn, function (this: unknown, ...args: unknown[]): unknown {
+    return runInSpan(recipe, args, () => Reflect.apply(fn, this, args));
+  }) as unknown as Fn;
+}
+
+/** Frameworks read a function's name and length. */
+export function disguise<Wrapper extends AnyFunction>(fn: AnyFunction, wrapper: Wrapper): Wrapper {
+  if (typeof fn !== 'function') throw new TypeError('tracegrade wrappers take a name and then a function');
+  return Object.defineProperties(wrapper, { name: { value: fn.name }, length: { value: fn.length } });
+}
+
+function watchPromise(call: Call, promise: PromiseLike<unknown>): unknown {
+  const follow = (then: PromiseLike<unknown>['then']): PromiseLike<unknown> =>
+    then.call(
+      promise,
+      (value) => settle(call, value),
+      (error) => rethrow(call, error),
+    );
+  if (promise.constructor === Promise) return follow(promise.then);
+  const { then } = promise;
+  // SDKs put methods such as `withResponse` on their promises, so the app must get the same object back.
+  const eager = promise instanceof Promise ? follow(then) : undefined;
+  eager?.then(undefined, () => {});
+  // Other thenables, such as query builders, start their work when awaited, and must not be started twice.
+  const value: typeof then = (onValue, onError) =>
+    (eager ?? context.with(call.context, () => follow(then))).then(onValue, onError);
+  if (!Reflect.defineProperty(promise, 'then', { value, configurable: true, writable: true })) call.succeed();
+  else if (!eager) awaitReader(call, promise);
+  return promise;
+}
+
+function settle(call: Call, result: unknown): unknown {
+  const stream = watchStream(call, result);
+  if (stream) return stream;
+  try {
+    call.recipe.checkResult?.(result);
+  } catch (error) {
+    rethrow(call, error);
+  }
+  call.succeed(result);
+  return result;
+}
+
+function rethrow(call: Call, error: unknown): never {
+  call.fail(error);
+  throw error;
+}
+
+function isThenable(value: unknown): value is PromiseLike<unknown> {
+  try {
+    return typeof (value as PromiseLike<unknown> | undefined)?.then === 'function';
+  } catch {
+    return false;
+  }
+}
