@@ -155,7 +155,9 @@ export function runContext(): RunContext {
 /** The values that stay out of the trace even when the app hands them on to a step or a tool. */
 function secretsOf(given: RunContext): unknown[] {
   if (typeof given !== 'object') return [];
-  return [given, given.auth, given.state].filter((part) => part && (typeof part === 'object' || typeof part === 'string'));
+  return [given, given.auth, given.state].filter(
+    (part) => part && (typeof part === 'object' || typeof part === 'string'),
+  );
 }
 
 function describe(error: unknown, hidden: readonly unknown[]): string {

@@ -76,7 +76,9 @@ export class Delivery {
     try {
       abandonUnreadStreams();
       const posts: Post[] = [
-        ...this.spans.takeAll().map((spans) => ({ url: tracesUrl, body: JsonTraceSerializer.serializeRequest(spans) ?? '' })),
+        ...this.spans
+          .takeAll()
+          .map((spans) => ({ url: tracesUrl, body: JsonTraceSerializer.serializeRequest(spans) ?? '' })),
         ...this.feedback.takeAll().map(([body = '']) => ({ url: feedbackUrl, body })),
       ];
       if (posts.length > 0 && !postBlocking(posts, this.#destination)) throw new Error('it did not accept them');

@@ -21,7 +21,8 @@ export type ModelRequest = {
 /** The messages of a request in our own shape, or in that of OpenAI, Anthropic, Gemini or the AI SDK. */
 export function messagesOf(request: unknown): { role: unknown; parts: Part[] }[] | undefined {
   const { messages, contents, input, prompt } = fieldsOf(request);
-  const given = typeof request === 'string' || Array.isArray(request) ? request : (messages ?? contents ?? input ?? prompt);
+  const given =
+    typeof request === 'string' || Array.isArray(request) ? request : (messages ?? contents ?? input ?? prompt);
   if (typeof given === 'string') return [{ role: 'user', parts: partsOf(given) }];
   if (!Array.isArray(given)) return undefined;
   return given.map((message) => {
@@ -35,7 +36,8 @@ export function messagesOf(request: unknown): { role: unknown; parts: Part[] }[]
 export function partsOfMessage(message: unknown): Part[] {
   const { role, content, parts, refusal, toolCalls, tool_calls, toolCallId, tool_call_id } = fieldsOf(message);
   const id = toolCallId ?? tool_call_id;
-  if (role === 'tool' && (id || !Array.isArray(content))) return [{ type: 'tool_call_response', id, response: content }];
+  if (role === 'tool' && (id || !Array.isArray(content)))
+    return [{ type: 'tool_call_response', id, response: content }];
   const own = partsOf(content ?? parts ?? refusal ?? (role ? undefined : message));
   const calls = toolCalls ?? tool_calls;
   return Array.isArray(calls) ? own.concat(calls.map(toolCallOf)) : own;
@@ -50,14 +52,19 @@ function partOf(part: unknown): Part {
   if (typeof part === 'string') return { type: 'text', content: part };
   const fields = fieldsOf(part);
   const { type, text, thinking, functionCall, functionResponse } = fields;
-  if (typeof text === 'string') return { type: type === 'reasoning' || fields.thought ? 'reasoning' : 'text', content: text };
+  if (typeof text === 'string')
+    return { type: type === 'reasoning' || fields.thought ? 'reasoning' : 'text', content: text };
   if (typeof thinking === 'string') return { type: 'reasoning', content: thinking };
   if (functionCall || type === 'tool_use' || type === 'tool-call' || type === 'function_call') {
     return toolCallOf(functionCall ?? part);
   }
   if (functionResponse || type === 'tool_result' || type === 'tool-result' || type === 'function_call_output') {
     const { id, tool_use_id, toolCallId, call_id, response, content, output } = fieldsOf(functionResponse ?? part);
-    return { type: 'tool_call_response', id: tool_use_id ?? toolCallId ?? call_id ?? id, response: response ?? content ?? output };
+    return {
+      type: 'tool_call_response',
+      id: tool_use_id ?? toolCallId ?? call_id ?? id,
+      response: response ?? content ?? output,
+    };
   }
   if (type === 'image_url') return { type: 'uri', modality: 'image', uri: fieldsOf(fields.image_url).url };
   const { data, mimeType, media_type } = fieldsOf(fields.inlineData ?? fields.source);
@@ -68,7 +75,12 @@ function partOf(part: unknown): Part {
 export function toolCallOf(call: unknown): Part {
   const { id, call_id, toolCallId, function: inner } = fieldsOf(call);
   const { name, toolName, args, input, arguments: text } = fieldsOf(inner ?? call);
-  return { type: 'tool_call', id: call_id ?? toolCallId ?? id, name: name ?? toolName, arguments: args ?? input ?? parsed(text) };
+  return {
+    type: 'tool_call',
+    id: call_id ?? toolCallId ?? id,
+    name: name ?? toolName,
+    arguments: args ?? input ?? parsed(text),
+  };
 }
 
 export function toolDefinitionsOf(tools: unknown): unknown[] | undefined {

@@ -53,9 +53,17 @@ function usageOf(usage: Record<string, unknown>): Record<string, number> {
   const { cache_read_input_tokens: cacheRead, cache_creation_input_tokens: cacheWrite, thoughtsTokenCount } = usage;
   const counts = {
     // Anthropic counts cached tokens apart from the input, and Gemini counts thoughts apart from the output.
-    input_tokens: sum(usage.inputTokens ?? usage.prompt_tokens ?? usage.input_tokens ?? usage.promptTokenCount, cacheRead, cacheWrite),
-    output_tokens: sum(usage.outputTokens ?? usage.completion_tokens ?? usage.output_tokens ?? usage.candidatesTokenCount, thoughtsTokenCount),
-    'cache_read.input_tokens': usage.cachedInputTokens ?? input.cached_tokens ?? cacheRead ?? usage.cachedContentTokenCount,
+    input_tokens: sum(
+      usage.inputTokens ?? usage.prompt_tokens ?? usage.input_tokens ?? usage.promptTokenCount,
+      cacheRead,
+      cacheWrite,
+    ),
+    output_tokens: sum(
+      usage.outputTokens ?? usage.completion_tokens ?? usage.output_tokens ?? usage.candidatesTokenCount,
+      thoughtsTokenCount,
+    ),
+    'cache_read.input_tokens':
+      usage.cachedInputTokens ?? input.cached_tokens ?? cacheRead ?? usage.cachedContentTokenCount,
     'cache_creation.input_tokens': cacheWrite,
     'reasoning.output_tokens': usage.reasoningTokens ?? output.reasoning_tokens ?? thoughtsTokenCount,
   };
@@ -91,12 +99,19 @@ export class StreamedReply {
       this.#addCall(call.index, call.id, call.function?.name, call.function?.arguments);
     }
     if (type === 'response.output_text.delta') this.#addParts(partsOf(fields.delta));
-    else if (type === 'response.output_item.done' && fieldsOf(fields.item).call_id) this.#addParts(partsOf(fields.item));
+    else if (type === 'response.output_item.done' && fieldsOf(fields.item).call_id)
+      this.#addParts(partsOf(fields.item));
     else if (type === 'text-delta' || type === 'tool-call') this.#addParts(partsOf(chunk));
     else this.#addParts(partsOf(delta.content ?? delta.refusal ?? delta.text ?? (delta.thinking && delta)));
 
     // Typed events repeat the content in their summaries, so only their other fields are taken.
-    const { parts = [], finishReason, model, id, usage } = replyOf(type ? (fields.message ?? fields.response ?? chunk) : chunk);
+    const {
+      parts = [],
+      finishReason,
+      model,
+      id,
+      usage,
+    } = replyOf(type ? (fields.message ?? fields.response ?? chunk) : chunk);
     if (!type) this.#addParts(parts);
     const before = this.#reply;
     this.#reply = {

@@ -37,8 +37,8 @@ function watchPromise(call: Call, promise: PromiseLike<unknown>): unknown {
       (value) => settle(call, value),
       (error) => rethrow(call, error),
     );
-  if (promise.constructor === Promise) return follow(promise.then);
   const { then } = promise;
+  if (Object.getPrototypeOf(promise) === Promise.prototype) return follow(then);
   // SDKs put methods such as `withResponse` on their promises, so the app must get the same object back.
   const eager = promise instanceof Promise ? follow(then) : undefined;
   eager?.then(undefined, () => {});

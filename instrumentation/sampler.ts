@@ -44,10 +44,12 @@ export function ratioSampler(ratio: number): Sampler {
 
 /** The sampler for a `sampleRatio` option or, without one, for `OTEL_TRACES_SAMPLER`. */
 export function chooseSampler(sampleRatio: number | undefined): Sampler {
-  const usual = sampleRatio === undefined ? samplerFromEnv() : new ParentBasedSampler({ root: ratioSampler(sampleRatio) });
+  const usual =
+    sampleRatio === undefined ? samplerFromEnv() : new ParentBasedSampler({ root: ratioSampler(sampleRatio) });
   const always = new AlwaysOnSampler();
   return {
-    shouldSample: (context, ...span) => (context.getValue(ALWAYS_SAMPLE) ? always : usual).shouldSample(context, ...span),
+    shouldSample: (context, ...span) =>
+      (context.getValue(ALWAYS_SAMPLE) ? always : usual).shouldSample(context, ...span),
     toString: () => usual.toString(),
   };
 }

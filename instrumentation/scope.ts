@@ -35,7 +35,8 @@ export function withScope<Result>(scope: Scope, work: () => Result): Result {
   set('session.id', scope.sessionId);
   set('user.id', scope.userId);
   if (capturesContent()) set(TRACEGRADE_ATTRIBUTES.reference, serialize(scope.reference));
-  for (const [key, value] of Object.entries(scope.metadata ?? {})) set(TRACEGRADE_ATTRIBUTES.metadataPrefix + key, value);
+  for (const [key, value] of Object.entries(scope.metadata ?? {}))
+    set(TRACEGRADE_ATTRIBUTES.metadataPrefix + key, value);
   return context.with(active.setValue(SCOPE, attributes), work);
 }
 

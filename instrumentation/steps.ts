@@ -74,7 +74,8 @@ export function retriever<Fn extends AnyFunction>(named: Named<RetrieverOptions<
     attributes: { 'gen_ai.operation.name': 'retrieval', 'gen_ai.data_source.id': name },
     recordArguments(call, args): void {
       const query = typeof args[0] === 'string' ? args[0] : fieldsOf(args[0]).query;
-      if (typeof query === 'string' && capturesContent()) call.set('gen_ai.retrieval.query.text', cutText(query, MAX_VALUE_LENGTH));
+      if (typeof query === 'string' && capturesContent())
+        call.set('gen_ai.retrieval.query.text', cutText(query, MAX_VALUE_LENGTH));
       if (args.length > 1 || query !== args[0]) recordValues.recordArguments(call, args);
     },
     recordResult(call, result): void {

@@ -19,7 +19,10 @@ export type Schema<Parsed = unknown, Given = unknown> = {
 export type TargetOptions = Scope & { context?: RunContext };
 
 /** `traceId` is undefined when tracing is off. A streamed output has been read to its end and joined. */
-export type TargetRun = { traceId: string | undefined } & ({ ok: true; output: unknown } | { ok: false; error: unknown });
+export type TargetRun = { traceId: string | undefined } & (
+  | { ok: true; output: unknown }
+  | { ok: false; error: unknown }
+);
 
 /** A flow or agent, as evaluation sees it. */
 export type Target = {
