@@ -1,5 +1,6 @@
 import type { CaseField, EvalCase } from './eval-case.ts';
 import type { Json } from './json.ts';
+import type { Embedder, Judge, ModelNeeds } from './judge.ts';
 import type { Outcome, ScoreUsage } from './score.ts';
 
 /** What a metric returns: a value, a pass or fail, either with its evidence, or why there is none. */
@@ -8,8 +9,8 @@ export type Verdict =
   | boolean
   | ((Outcome | { value: number; passed?: boolean; explanation?: string }) & { details?: Json; usage?: ScoreUsage });
 
-/** What the runner lends to a metric for one case. */
-export type MetricContext = { signal: AbortSignal };
+/** What the runner lends to a metric for one case. The models work only as far as the metric's `needs` says. */
+export type MetricContext = { signal: AbortSignal; judge: Judge; embedder: Embedder };
 
 /**
  * A measure of one case, the same online and offline. Built-in metrics are written just like this:
@@ -33,6 +34,8 @@ export type Metric = {
   better?: 'higher' | 'lower' | 'zero';
   /** The worst value that still passes. */
   passMark?: number;
+  /** The models that it calls, and the most calls to each for a case. Budgets and estimates rely on it. */
+  needs?: ModelNeeds;
   /** A throw makes the score `failed`. */
   score(evalCase: EvalCase, context: MetricContext): Verdict | Promise<Verdict>;
 };

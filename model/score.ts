@@ -1,4 +1,5 @@
 import type { Json } from './json.ts';
+import type { InputCut, JudgeExchange, ModelFailure } from './judge.ts';
 
 /** What a metric spent on models for one case. `costUsd` is null when a model's price is unknown. */
 export type ScoreUsage = { model: string; calls: number; input: number; output: number; costUsd: number | null };
@@ -15,4 +16,10 @@ export type Score = Outcome & {
   /** The evidence behind the value, such as claims or rubric verdicts. */
   details?: Json;
   usage?: ScoreUsage;
+  /** Why a model failed, when that is why the score did. */
+  failure?: ModelFailure;
+  /** What the judge saw and said, call by call. */
+  exchanges?: JudgeExchange[];
+  /** The input that was too long for a model. */
+  cuts?: InputCut[];
 };

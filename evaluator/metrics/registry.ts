@@ -2,10 +2,14 @@ import { z } from 'zod';
 import type { Metric } from '../../model/metric.ts';
 import { cutText } from '../../model/text.ts';
 import { DEFAULT_METRICS } from './defaults.ts';
+import { JUDGED_METRICS } from './judged/built-in.ts';
+import { type CustomJudge, expandCustomJudge } from './judged/custom.ts';
 import { metricSchema } from './metric-schema.ts';
 import { nearest } from './nearest.ts';
 
-const BUILT_IN: Metric[] = [...DEFAULT_METRICS];
+const BUILT_IN: Metric[] = [...DEFAULT_METRICS, ...JUDGED_METRICS];
+
+const entrySchema = z.preprocess(expandCustomJudge, metricSchema);
 
 export type MetricRegistry = {
   /** The built-in metrics, then the user's. */
@@ -19,7 +23,7 @@ export class UnknownMetricError extends Error {
 }
 
 /** The `metrics` list of a config. No two metrics may answer to one name. */
-export const customMetricsSchema: z.ZodType<Metric[]> = z.array(metricSchema).superRefine((metrics, context) => {
+export const customMetricsSchema: z.ZodType<Metric[]> = z.array(entrySchema).superRefine((metrics, context) => {
   const owners = byKey(BUILT_IN);
   metrics.forEach((metric, index) => {
     const owner = keysOf(metric)
@@ -35,10 +39,10 @@ export const customMetricsSchema: z.ZodType<Metric[]> = z.array(metricSchema).su
 });
 
 /** The built-in metrics and the user's own, by name. Throws, naming the key, if one of the user's is not valid. */
-export function metricRegistry(custom: Metric[] = []): MetricRegistry {
+export function metricRegistry(custom: (Metric | CustomJudge)[] = []): MetricRegistry {
   const { error } = z.object({ metrics: customMetricsSchema }).safeParse({ metrics: custom });
   if (error) throw new Error(error.issues.map((i) => `${z.core.toDotPath(i.path)}: ${i.message}`).join('\n'));
-  const metrics = [...BUILT_IN, ...custom];
+  const metrics = [...BUILT_IN, ...custom.map((entry) => ('score' in entry ? entry : entrySchema.parse(entry)))];
   const owners = byKey(metrics);
   return {
     list: () => [...metrics],

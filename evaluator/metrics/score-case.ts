@@ -3,16 +3,27 @@ import { isObject, parseJson } from '../../model/json.ts';
 import type { Metric, MetricContext } from '../../model/metric.ts';
 import type { Outcome, Score, ScoreUsage } from '../../model/score.ts';
 import { cleanText, cutText, messageOf } from '../../model/text.ts';
+import { type LendingOptions, type Models, modelsUsedBy, NOT_LENT, withModels } from '../judge/lending.ts';
 import { hashJson } from './canonical-json.ts';
 
 const MAX_EXPLANATION = 10_000;
-const NO_CONTEXT: MetricContext = { signal: new AbortController().signal };
+const NEVER_ABORTED = new AbortController().signal;
+
+/** `models` and the hooks around each call to one matter only to metrics that have `needs`. */
+export type ScoreOptions = Partial<LendingOptions>;
 
 /**
  * Runs one metric on one case, online and offline alike. It never throws or rejects: whatever goes wrong is a `failed`
  * score. The result is a promise only if the metric's is.
  */
-export function scoreCase(metric: Metric, evalCase: EvalCase, context = NO_CONTEXT): Score | Promise<Score> {
+export function scoreCase(metric: Metric, evalCase: EvalCase, options: ScoreOptions = {}): Score | Promise<Score> {
+  const { signal = NEVER_ABORTED, models } = options;
+  if (!metric.needs) return run(metric, evalCase, { signal, judge: NOT_LENT, embedder: NOT_LENT });
+  const scoring = withModels(metric, { ...options, signal }, (context) => run(metric, evalCase, context));
+  return scoring.then((score) => ({ ...score, version: versionOf(metric, models) }));
+}
+
+function run(metric: Metric, evalCase: EvalCase, context: MetricContext): Score | Promise<Score> {
   const missing = metric.requires?.find((field) => isMissing(evalCase[field]));
   if (missing) return labelled(metric, { status: 'skipped', reason: whyMissing(missing, evalCase) });
   try {
@@ -26,13 +37,14 @@ export function scoreCase(metric: Metric, evalCase: EvalCase, context = NO_CONTE
   }
 }
 
-/** The version that a metric's scores carry. */
-export function versionOf(metric: Metric): string {
-  return String(metric.version ?? 1);
+/** The version that a metric's scores carry. It names the models used, as in `1+openai/gpt-4o`. */
+export function versionOf(metric: Metric, models?: Models): string {
+  const own = String(metric.version ?? 1);
+  return models ? [own, ...modelsUsedBy(metric, models)].join('+') : own;
 }
 
 /** Changes when the metric, its version or a field that it reads does. Ids and times of events do not count. */
-export function inputHash(metric: Metric, evalCase: EvalCase): string {
+export function inputHash(metric: Metric, evalCase: EvalCase, models?: Models): string {
   const { id: _id, traceIds: _traceIds, ...fields } = evalCase;
   const declared = metric.requires || metric.reads ? [...(metric.requires ?? []), ...(metric.reads ?? [])] : undefined;
   const read = declared ?? (Object.keys(fields) as CaseField[]);
@@ -40,7 +52,12 @@ export function inputHash(metric: Metric, evalCase: EvalCase): string {
   if (inputs.intermediate_events) {
     inputs.intermediate_events = fields.intermediate_events.map(({ author, content }) => ({ author, content }));
   }
-  return hashJson([metric.name, versionOf(metric), inputs, fields.unrecorded?.filter((f) => read.includes(f)) ?? []]);
+  return hashJson([
+    metric.name,
+    versionOf(metric, models),
+    inputs,
+    fields.unrecorded?.filter((f) => read.includes(f)) ?? [],
+  ]);
 }
 
 function isMissing(value: unknown): boolean {

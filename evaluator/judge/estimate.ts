@@ -1,0 +1,46 @@
+import type { CaseField, EvalCase } from '../../model/eval-case.ts';
+import type { Metric } from '../../model/metric.ts';
+import type { ScoreUsage } from '../../model/score.ts';
+import { costAt } from './caller.ts';
+import { type Models, modelsUsedBy, ROLES } from './lending.ts';
+import { INPUT_TOKENS } from './settings.ts';
+
+// What a call typically adds to the text of the case: instructions, a schema, and the answer.
+const OVERHEAD = { judge: { input: 500, output: 200 }, embedder: { input: 0, output: 0 } };
+
+/**
+ * Roughly what a metric will use on a case, with no cache and no retries, worked out without calling anything. It
+ * assumes that each call to the judge holds every field that the metric reads, and leaves out reasoning tokens.
+ */
+export function estimateUsage(metric: Metric, evalCase: EvalCase, models: Models): ScoreUsage {
+  const usage: ScoreUsage = {
+    model: modelsUsedBy(metric, models).join('+'),
+    calls: 0,
+    input: 0,
+    output: 0,
+    costUsd: 0,
+  };
+  const { needs, requires, reads } = metric;
+  if (!needs || requires?.some((field) => [evalCase[field] ?? []].flat().length === 0)) return usage;
+  const fields = requires || reads ? [...(requires ?? []), ...(reads ?? [])] : (Object.keys(evalCase) as CaseField[]);
+  const values = [...new Set(fields)].map((field) => evalCase[field]);
+  const tokens = Buffer.byteLength(JSON.stringify(values, withoutMedia)) / 4;
+  for (const role of ROLES) {
+    const calls = needs[role];
+    const settings = models[role]?.settings;
+    if (!calls || !settings) continue;
+    const perCall = OVERHEAD[role].input + (role === 'judge' ? tokens : tokens / calls);
+    const input = Math.ceil(Math.min(perCall, settings.maxInputTokens ?? INPUT_TOKENS[role]));
+    const output = Math.min(OVERHEAD[role].output, settings.maxOutputTokens);
+    const cost = costAt(settings, { input, output });
+    usage.calls += calls;
+    usage.input += calls * input;
+    usage.output += calls * output;
+    usage.costUsd = usage.costUsd === null || cost === null ? null : usage.costUsd + calls * cost;
+  }
+  return usage;
+}
+
+function withoutMedia(key: string, value: unknown): unknown {
+  return key === 'inline_data' ? undefined : value;
+}
