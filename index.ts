@@ -1,4 +1,7 @@
+export { jsonata, jsonSchema, regex } from './evaluator/metrics/expressions/expression-metrics.ts';
 export type { CustomJudge } from './evaluator/metrics/judged/custom.ts';
+export { type RougeOptions, rouge } from './evaluator/metrics/text/rouge.ts';
+export { trajectorySingleToolUse } from './evaluator/metrics/tools/trajectory-metrics.ts';
 export { type Content, type Part, textOf } from './model/content.ts';
 export type { CaseField, ContextDocument, EvalCase, IntermediateEvent } from './model/eval-case.ts';
 export type { Json } from './model/json.ts';

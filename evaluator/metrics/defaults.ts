@@ -1,5 +1,6 @@
 import type { Metric } from '../../model/metric.ts';
 import { notCutOff } from './checks/not-cut-off.ts';
+import { piiFree } from './checks/pii-free.ts';
 import { responded } from './checks/responded.ts';
 import { retrieved } from './checks/retrieved.ts';
 import { contextOverlap } from './grounding/context-overlap.ts';
@@ -7,4 +8,12 @@ import { noToolLoop } from './tools/no-tool-loop.ts';
 import { toolSuccess } from './tools/tool-success.ts';
 
 /** These run on every trace, so each is synchronous, linear in the size of the case, and free of heavy imports. */
-export const DEFAULT_METRICS: Metric[] = [responded, toolSuccess, noToolLoop, retrieved, contextOverlap, notCutOff];
+export const DEFAULT_METRICS: Metric[] = [
+  responded,
+  toolSuccess,
+  noToolLoop,
+  retrieved,
+  contextOverlap,
+  notCutOff,
+  piiFree,
+];

@@ -1,13 +1,14 @@
 import { z } from 'zod';
 import type { Metric } from '../../model/metric.ts';
 import { cutText } from '../../model/text.ts';
+import { COMPUTED_METRICS } from './computed.ts';
 import { DEFAULT_METRICS } from './defaults.ts';
 import { JUDGED_METRICS } from './judged/built-in.ts';
 import { type CustomJudge, expandCustomJudge } from './judged/custom.ts';
 import { metricSchema } from './metric-schema.ts';
 import { nearest } from './nearest.ts';
 
-const BUILT_IN: Metric[] = [...DEFAULT_METRICS, ...JUDGED_METRICS];
+const BUILT_IN: Metric[] = [...DEFAULT_METRICS, ...COMPUTED_METRICS, ...JUDGED_METRICS];
 
 const entrySchema = z.preprocess(expandCustomJudge, metricSchema);
 

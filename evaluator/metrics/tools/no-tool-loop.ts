@@ -2,6 +2,7 @@ import type { Metric } from '../../../model/metric.ts';
 import { type ToolCall, toolCallsOf } from '../../../model/tool-calls.ts';
 import { canonicalJson } from '../canonical-json.ts';
 import { miss, PASS_OR_FAIL, skip } from '../verdicts.ts';
+import { lacksArguments } from './calls.ts';
 
 const LONGEST_CYCLE = 16;
 
@@ -10,30 +11,25 @@ export const noToolLoop: Metric = {
   description: 'The agent did not go round in circles, repeating calls that gave the same results.',
   reads: ['intermediate_events', 'unrecorded'],
   ...PASS_OR_FAIL,
-  score({ intermediate_events, unrecorded }) {
-    const calls = toolCallsOf(intermediate_events);
+  score(evalCase) {
+    const calls = toolCallsOf(evalCase.intermediate_events);
     if (calls.length === 0) return skip('No tool was called.');
-    const captureOff = unrecorded?.includes('prompt');
-    const isBlank = (call: ToolCall): boolean =>
-      (call.result?.response ?? null) === null && (call.args === null || (!!captureOff && isEmpty(call.args)));
-    if (calls.every(isBlank)) return skip('The trace did not record the arguments or results of its tool calls.');
+    const isUnknown = (call: ToolCall): boolean =>
+      (call.result?.response ?? null) === null && (call.args === null || lacksArguments(evalCase, [call]));
+    if (calls.every(isUnknown)) return skip('The trace did not record the arguments or results of its tool calls.');
     if (calls.length < 3) return 1;
-    const loop = findLoop(stuckIds(calls, isBlank));
+    const loop = findLoop(stuckIds(calls, isUnknown));
     if (!loop) return 1;
     const names = calls.slice(loop.start, loop.start + loop.period).map((call) => call.name);
     return miss(`${names.join(', then ')} ran ${loop.rounds} times in a row with the same arguments and results.`);
   },
 };
 
-function isEmpty(args: ToolCall['args']): boolean {
-  return canonicalJson(args) === '{}';
-}
-
 /**
  * A number for each call, equal only for calls with the same name, arguments and result. A call whose result changed
  * later was a retry or a poll that got somewhere, so it equals no other.
  */
-function stuckIds(calls: ToolCall[], isBlank: (call: ToolCall) => boolean): number[] {
+function stuckIds(calls: ToolCall[], isUnknown: (call: ToolCall) => boolean): number[] {
   const requests = calls.map(({ name, args }) => canonicalJson([name, args]));
   const lastOf = new Map(requests.map((request, index) => [request, index]));
   const outcomes: string[] = [];
@@ -41,7 +37,7 @@ function stuckIds(calls: ToolCall[], isBlank: (call: ToolCall) => boolean): numb
     (outcomes[index] ??= canonicalJson([calls[index]?.result?.response, calls[index]?.result?.error]));
   return calls.map((call, index) => {
     const last = lastOf.get(requests[index] ?? '') ?? index;
-    return last !== index && !isBlank(call) && outcome(index) === outcome(last) ? last : index;
+    return last !== index && !isUnknown(call) && outcome(index) === outcome(last) ? last : index;
   });
 }
 
