@@ -1,5 +1,8 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { textOf } from '../model/content.ts';
+import { parseJson } from '../model/json.ts';
+import { toolCallsOf } from '../model/tool-calls.ts';
 import { assembleTrace } from '../otlp/assemble.ts';
 import { jsonToProtobuf } from '../otlp/json.ts';
 import { splitByTrace } from '../otlp/split.ts';
@@ -34,4 +37,53 @@ export function tracesIn(requests) {
     }
   }
   return new Map([...fragments].map(([traceId, parts]) => [traceId, assembleTrace(traceId, parts)]));
+}
+
+/** JSON text counts as the value that it encodes. */
+function comparable(value) {
+  return typeof value === 'string' ? (parseJson(value) ?? value.trim()) : value;
+}
+
+const COMPARABLE = {
+  prompt: comparable,
+  response: comparable,
+  reference: comparable,
+  system: (text) => text?.replace(/\s+/g, '') ?? null,
+  context: (texts) => texts.map(comparable),
+  conversation_history: (turns) => turns.map(({ role, text }) => ({ role, text: comparable(text) })),
+  tool_calls: (calls) => calls.map((call) => ('result' in call ? { ...call, result: comparable(call.result) } : call)),
+  usage: (usage) => usage && { input: usage.input, output: usage.output },
+  sessionId: (id) => id,
+  error: (failed) => failed,
+};
+
+/** The fields that a record of `expected.json` states, in a form to compare with `observed`. */
+export function wanted(record) {
+  const stated = Object.keys(COMPARABLE).filter((field) => field in record);
+  return Object.fromEntries(stated.map((field) => [field, COMPARABLE[field](record[field])]));
+}
+
+/** The same fields of a reconstruction. */
+export function observed({ evalCase, facts }, record) {
+  const text = (content) => (content ? textOf(content) : null);
+  const only = (object, stated) =>
+    Object.fromEntries(Object.entries(object).filter(([key]) => key in (stated ?? object)));
+  const calls = toolCallsOf(evalCase.intermediate_events).map(({ name, args, result }, at) =>
+    only({ name, args, result: result?.response }, record.tool_calls?.[at]),
+  );
+  const all = {
+    prompt: text(evalCase.prompt),
+    response: text(evalCase.response),
+    reference: text(evalCase.reference),
+    system: text(evalCase.system_instruction),
+    context: evalCase.context.map((document) => document.text),
+    conversation_history: evalCase.conversation_history
+      .map((turn) => ({ role: turn.role, text: textOf(turn) }))
+      .filter((turn) => turn.text),
+    tool_calls: calls,
+    usage: facts.usage,
+    sessionId: facts.sessionId,
+    error: facts.error,
+  };
+  return wanted(only(all, record));
 }

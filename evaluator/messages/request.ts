@@ -46,3 +46,9 @@ export function withSystem(system: Json | undefined, messages: Content[]): Conte
   const repeated = messages.some((message) => message.role === 'system' && JSON.stringify(message.parts) === text);
   return repeated || parts.length === 0 ? messages : [{ role: 'system', parts }, ...messages];
 }
+
+/** Reads a request whose system text was recorded apart from it. */
+export function requestOf(value: Json | undefined, system: Json | undefined): ModelRequest | undefined {
+  const request = readRequest(value);
+  return request && system ? { ...request, messages: withSystem(system, request.messages) } : request;
+}

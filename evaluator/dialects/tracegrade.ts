@@ -1,0 +1,18 @@
+import { TRACEGRADE_ATTRIBUTES as KEYS } from '../../model/attributes.ts';
+import type { Dialect } from './dialect.ts';
+
+/** Our own attributes. They may be on any span, and add to the GenAI conventions. */
+export const tracegrade: Dialect = {
+  matches({ span }) {
+    for (const key of span.attributes.keys()) if (key.startsWith('tracegrade.')) return true;
+    return false;
+  },
+  kind: (span) => (span.get(KEYS.kind) === 'step' ? 'step' : undefined),
+  input: (span) => span.json(KEYS.input),
+  output: (span) => span.json(KEYS.output),
+  tags: (span) => ({
+    label: span.get(KEYS.label),
+    reference: span.json(KEYS.reference),
+    metadata: span.under(KEYS.metadataPrefix),
+  }),
+};
