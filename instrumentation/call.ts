@@ -38,6 +38,8 @@ export type Gatherer = { add(chunk: unknown): void; result(): unknown };
 export const ON_CALL = createContextKey('tracegrade.onCall');
 const CALL = createContextKey('tracegrade.call');
 const MAX_ERROR_LENGTH = 16_000;
+// A promise may never settle, so the calls that are remembered for exit are bounded.
+const MAX_RUNNING = 1000;
 const NOTHING: readonly unknown[] = [];
 
 /** One call of a wrapped function, and its span. None of the recording here throws. */
@@ -71,6 +73,7 @@ export class Call {
     const scope = state.provider ? undefined : scopeAttributes(active);
     if (scope) this.span.setAttributes(scope);
     this.context = trace.setSpan(active, this.span).setValue(CALL, this);
+    if (state.running.size < MAX_RUNNING && this.span.isRecording()) state.running.add(this);
     if (!outer) (active.getValue(ON_CALL) as ((call: Call) => void) | undefined)?.(this);
   }
 
@@ -127,7 +130,7 @@ export class Call {
     this.#record(recordResult);
     this.#ended = true;
     this.#gatherer = undefined;
-    state.waiting.delete(this);
+    if (!state.running.delete(this)) state.waiting.delete(this);
     this.span.end(time);
     if (!state.provider) state.forward?.(this.span, this.#parent?.spanContext());
   }
@@ -145,6 +148,12 @@ export class Call {
   #now(): number {
     return state.clock ? state.clock() : this.clockOffset + performance.now();
   }
+}
+
+/** Ends the calls that an exiting process will never finish, so that their traces keep their roots. */
+export function abandonOpenCalls(): void {
+  for (const call of state.waiting) call.abandon('earlier');
+  for (const call of [...state.running].reverse()) call.abandon('now');
 }
 
 /** The run context of the flow or agent that this code runs in, or an empty one. */

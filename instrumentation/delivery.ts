@@ -4,14 +4,15 @@ import { OTLPTraceExporter } from '@opentelemetry/exporter-trace-otlp-http';
 import { JsonTraceSerializer } from '@opentelemetry/otlp-transformer';
 import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import { messageOf } from '../model/text.ts';
+import { abandonOpenCalls } from './call.ts';
 import { type Destination, positiveFromEnv } from './environment.ts';
 import { Outbox } from './outbox.ts';
 import { type Post, post, postBlocking } from './post.ts';
-import { abandonUnreadStreams } from './streams.ts';
 import { warn } from './warn.ts';
 
 // Otherwise HTTP instrumentation would trace our own requests, without end.
 const UNTRACED = suppressTracing(ROOT_CONTEXT);
+const PATIENT_TIMEOUT_MS = 10_000;
 
 /** Gets spans and feedback to the server: in the background while the app runs, and the rest when it exits. */
 export class Delivery {
@@ -21,18 +22,9 @@ export class Delivery {
   readonly #destination: Destination;
 
   constructor(destination: Destination) {
-    const { tracesUrl, feedbackUrl, headers, timeoutMs, tls } = destination;
-    const exporter = new OTLPTraceExporter({
-      url: tracesUrl,
-      headers,
-      timeoutMillis: timeoutMs,
-      // The exporter's timeout starts only once it is connected. The agent's covers a host that never answers.
-      httpAgentOptions: { ...tls, keepAlive: true, timeout: timeoutMs },
-    });
-    const exportSpans = (spans: ReadableSpan[]): Promise<void> =>
-      new Promise((resolve, reject) => {
-        exporter.export(spans, ({ code, error }) => (code === ExportResultCode.SUCCESS ? resolve() : reject(error)));
-      });
+    const { tracesUrl, feedbackUrl } = destination;
+    const slowly = { ...destination, timeoutMs: Math.max(destination.timeoutMs, PATIENT_TIMEOUT_MS) };
+    const [exporter, patientExporter] = [exporterFor(destination), exporterFor(slowly)];
     this.#destination = destination;
     this.spans = new Outbox({
       what: 'spans',
@@ -41,7 +33,7 @@ export class Delivery {
       batchItems: positiveFromEnv('OTEL_BSP_MAX_EXPORT_BATCH_SIZE') ?? 512,
       delayMs: positiveFromEnv('OTEL_BSP_SCHEDULE_DELAY') ?? 500,
       sizeOf,
-      send: (spans) => context.with(UNTRACED, exportSpans, undefined, spans),
+      send: (spans, patient) => context.with(UNTRACED, () => exportSpans(patient ? patientExporter : exporter, spans)),
     });
     this.feedback = new Outbox({
       what: 'feedback',
@@ -50,7 +42,8 @@ export class Delivery {
       batchItems: 1,
       delayMs: 0,
       sizeOf: (body) => body.length,
-      send: ([body = '']) => context.with(UNTRACED, () => post({ url: feedbackUrl, body }, destination)),
+      send: ([body = ''], patient) =>
+        context.with(UNTRACED, () => post({ url: feedbackUrl, body }, patient ? slowly : destination)),
     });
     process.on('beforeExit', this.#onIdle).on('exit', this.#onExit);
   }
@@ -65,7 +58,7 @@ export class Delivery {
   }
 
   async #finish(): Promise<void> {
-    abandonUnreadStreams();
+    abandonOpenCalls();
     await Promise.all([this.spans.finish(), this.feedback.finish()]);
   }
 
@@ -74,18 +67,33 @@ export class Delivery {
   readonly #onExit = (): void => {
     const { tracesUrl, feedbackUrl } = this.#destination;
     try {
-      abandonUnreadStreams();
+      abandonOpenCalls();
       const posts: Post[] = [
         ...this.spans
           .takeAll()
           .map((spans) => ({ url: tracesUrl, body: JsonTraceSerializer.serializeRequest(spans) ?? '' })),
         ...this.feedback.takeAll().map(([body = '']) => ({ url: feedbackUrl, body })),
       ];
-      if (posts.length > 0 && !postBlocking(posts, this.#destination)) throw new Error('it did not accept them');
+      if (posts.length > 0) postBlocking(posts, this.#destination);
     } catch (error) {
       warn('exit', `could not send the last spans to ${new URL(tracesUrl).origin}: ${messageOf(error)}`);
     }
   };
+}
+
+function exporterFor({ tracesUrl, headers, timeoutMs, tls }: Destination): OTLPTraceExporter {
+  // The exporter's timeout starts only once it is connected. The agent's covers a host that never answers.
+  const httpAgentOptions = { ...tls, keepAlive: true, timeout: timeoutMs };
+  return new OTLPTraceExporter({ url: tracesUrl, headers, timeoutMillis: timeoutMs, httpAgentOptions });
+}
+
+function exportSpans(exporter: OTLPTraceExporter, spans: ReadableSpan[]): Promise<void> {
+  return new Promise((resolve, reject) => {
+    exporter.export(spans, ({ code, error }) => {
+      if (code === ExportResultCode.SUCCESS) resolve();
+      else reject(error ?? new Error('the export failed'));
+    });
+  });
 }
 
 /** Roughly the bytes that a span holds and will take in a request. */

@@ -1,3 +1,5 @@
+import type { Gatherer } from './call.ts';
+import { gatherChunks } from './chunks.ts';
 import { type Part, partsOf, partsOfMessage, type ToolCall, toolCallOf } from './model-request.ts';
 import { MAX_VALUE_LENGTH } from './serialize.ts';
 import { fieldsOf } from './steps.ts';
@@ -18,7 +20,7 @@ export type Reply = {
   finishReason?: unknown;
   model?: unknown;
   id?: unknown;
-  /** By the end of the attribute's name. */
+  /** By attribute name. */
   usage: Record<string, number>;
 };
 
@@ -51,24 +53,24 @@ function usageOf(usage: Record<string, unknown>): Record<string, number> {
   const input = fieldsOf(usage.prompt_tokens_details ?? usage.input_tokens_details);
   const output = fieldsOf(usage.completion_tokens_details ?? usage.output_tokens_details);
   const { cache_read_input_tokens: cacheRead, cache_creation_input_tokens: cacheWrite, thoughtsTokenCount } = usage;
-  const counts = {
+  const counts: Record<string, unknown> = {
     // Anthropic counts cached tokens apart from the input, and Gemini counts thoughts apart from the output.
-    input_tokens: sum(
+    'gen_ai.usage.input_tokens': sum(
       usage.inputTokens ?? usage.prompt_tokens ?? usage.input_tokens ?? usage.promptTokenCount,
       cacheRead,
       cacheWrite,
     ),
-    output_tokens: sum(
+    'gen_ai.usage.output_tokens': sum(
       usage.outputTokens ?? usage.completion_tokens ?? usage.output_tokens ?? usage.candidatesTokenCount,
       thoughtsTokenCount,
     ),
-    'cache_read.input_tokens':
+    'gen_ai.usage.cache_read.input_tokens':
       usage.cachedInputTokens ?? input.cached_tokens ?? cacheRead ?? usage.cachedContentTokenCount,
-    'cache_creation.input_tokens': cacheWrite,
-    'reasoning.output_tokens': usage.reasoningTokens ?? output.reasoning_tokens ?? thoughtsTokenCount,
+    'gen_ai.usage.cache_creation.input_tokens': cacheWrite,
+    'gen_ai.usage.reasoning.output_tokens': usage.reasoningTokens ?? output.reasoning_tokens ?? thoughtsTokenCount,
   };
   const known: Record<string, number> = {};
-  for (const [key, count] of Object.entries(counts)) if (typeof count === 'number') known[key] = count;
+  for (const key in counts) if (typeof counts[key] === 'number') known[key] = counts[key];
   return known;
 }
 
@@ -82,6 +84,8 @@ function firstOf(choices: unknown): unknown {
 
 /** Builds a reply from the chunks of a stream. */
 export class StreamedReply {
+  /** The chunks, for as long as none is in a known shape. */
+  unknownChunks: Gatherer | undefined = gatherChunks();
   #reply: Reply = { usage: {} };
   readonly #parts: Part[] = [];
   /** Tool calls whose arguments arrive as pieces of JSON, by the index that the pieces carry. */
@@ -105,24 +109,23 @@ export class StreamedReply {
     else this.#addParts(partsOf(delta.content ?? delta.refusal ?? delta.text ?? (delta.thinking && delta)));
 
     // Typed events repeat the content in their summaries, so only their other fields are taken.
-    const {
-      parts = [],
-      finishReason,
-      model,
-      id,
-      usage,
-    } = replyOf(type ? (fields.message ?? fields.response ?? chunk) : chunk);
-    if (!type) this.#addParts(parts);
+    const { parts, finishReason, model, id, usage } = replyOf(
+      type ? (fields.message ?? fields.response ?? chunk) : chunk,
+    );
+    if (!type) this.#addParts(parts ?? []);
+    if (parts || finishReason || this.#parts.length > 0) this.unknownChunks = undefined;
+    this.unknownChunks?.add(chunk);
     const before = this.#reply;
     this.#reply = {
       finishReason: finishReason ?? delta.stop_reason ?? before.finishReason,
       model: model ?? before.model,
-      id: before.id ?? (type === 'text-start' ? undefined : id),
-      usage: { ...before.usage, ...usage, ...(type === 'finish' && replyOf(chunk).usage) },
+      id: before.id ?? id,
+      usage: { ...before.usage, ...usage },
     };
   }
 
   get reply(): Reply {
+    if (this.unknownChunks) return this.#reply;
     return { ...this.#reply, parts: this.#parts.concat([...this.#calls.values()].map(toolCallOf)) };
   }
 

@@ -41,9 +41,10 @@ export function model<Fn extends AnyFunction>(named: Named<ModelOptions<Fn>>, fn
     },
     recordResult(call, result): void {
       if (result === undefined) return;
-      const reply = result instanceof StreamedReply ? result.reply : replyOf(describe(result));
+      const streamed = result instanceof StreamedReply;
+      const reply = streamed ? result.reply : replyOf(describe(result));
       recordReply(call, reply);
-      if (!reply.parts) recordValues.recordResult(call, result);
+      if (!reply.parts) recordValues.recordResult(call, streamed ? result.unknownChunks?.result() : result);
     },
     gather(): ReturnType<Recipe['gather']> {
       const streamed = new StreamedReply();
@@ -79,6 +80,6 @@ function recordReply(call: Call, { parts, finishReason, model: modelName, id, us
   if (reason) call.set('gen_ai.response.finish_reasons', [reason]);
   if (typeof modelName === 'string') call.set('gen_ai.response.model', modelName);
   if (typeof id === 'string') call.set('gen_ai.response.id', id);
-  for (const key in usage) call.set(`gen_ai.usage.${key}`, usage[key]);
+  for (const key in usage) call.set(key, usage[key]);
   if (parts) call.setJson('gen_ai.output.messages', [{ role: 'assistant', parts, finish_reason: reason }]);
 }

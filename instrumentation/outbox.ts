@@ -9,9 +9,14 @@ export type OutboxOptions<Item> = {
   batchItems: number;
   delayMs: number;
   sizeOf(item: Item): number;
-  /** Rejects with an error whose `code` is the HTTP status or the network's error code, if there is one. */
-  send(batch: Item[]): Promise<void>;
+  /**
+   * Rejects with an error whose `code` is the HTTP status or the network's error code, if there is one. `patient` asks
+   * for a longer timeout: nobody is waiting, and the server was slow the last time.
+   */
+  send(batch: Item[], patient: boolean): Promise<void>;
 };
+
+type Outcome = 'done' | 'busy' | 'unreachable';
 
 const MAX_SIZE = 256_000_000;
 const BATCH_SIZE = 4_000_000;
@@ -32,8 +37,7 @@ export class Outbox<Item> {
   #added = 0;
   #timer: NodeJS.Timeout | undefined;
   #sending: Promise<Outcome> | undefined;
-  #unreachableAt = -Infinity;
-  #failing = false;
+  #last = { outcome: 'done' as Outcome, at: 0 };
 
   constructor(options: OutboxOptions<Item>) {
     this.#options = options;
@@ -49,7 +53,7 @@ export class Outbox<Item> {
     this.#queue.push({ item, size });
     this.#size += size;
     this.#added++;
-    if (this.#queue.length === batchItems && !this.#failing) this.#schedule(0);
+    if (this.#queue.length === batchItems && this.#last.outcome === 'done') this.#schedule(0);
     else if (!this.#timer && !this.#sending) this.#schedule(delayMs);
   }
 
@@ -58,7 +62,7 @@ export class Outbox<Item> {
     const goal = this.#added;
     let progressAt = performance.now();
     while (this.#added - this.#queue.length < goal) {
-      const outcome = await this.#sendBatch();
+      const outcome = await this.#sendBatch(false);
       if (outcome === 'done') progressAt = performance.now();
       else if (outcome === 'unreachable' || performance.now() - progressAt > PATIENCE_MS) return;
       else await new Promise((resolve) => setTimeout(resolve, 250));
@@ -67,7 +71,8 @@ export class Outbox<Item> {
 
   /** The last flush. Whatever it cannot send is dropped. */
   async finish(): Promise<void> {
-    if (performance.now() - this.#unreachableAt > 1000) await this.flush();
+    const justRefused = this.#last.outcome === 'unreachable' && performance.now() - this.#last.at < 1000;
+    if (!justRefused) await this.flush();
     const lost = this.takeAll().flat().length;
     if (lost > 0) warn(`${this.#options.what} lost`, `gave up on ${lost} unsent ${this.#options.what}`);
   }
@@ -101,29 +106,28 @@ export class Outbox<Item> {
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => {
       this.#timer = undefined;
-      if (this.#queue.length > 0) void this.#sendBatch();
+      if (this.#queue.length > 0) void this.#sendBatch(this.#last.outcome === 'busy');
     }, delayMs).unref();
   }
 
-  #sendBatch(): Promise<Outcome> {
-    this.#sending ??= this.#attempt().then((outcome) => {
+  #sendBatch(patient: boolean): Promise<Outcome> {
+    this.#sending ??= this.#attempt(patient).then((outcome) => {
       const { batchItems, delayMs } = this.#options;
       this.#sending = undefined;
-      this.#failing = outcome !== 'done';
-      if (outcome === 'unreachable') this.#unreachableAt = performance.now();
-      if (this.#failing) this.#schedule(RETRY_DELAY_MS);
+      this.#last = { outcome, at: performance.now() };
+      if (outcome !== 'done') this.#schedule(RETRY_DELAY_MS);
       else if (this.#queue.length > 0) this.#schedule(this.#queue.length >= batchItems ? 0 : delayMs);
       return outcome;
     });
     return this.#sending;
   }
 
-  async #attempt(): Promise<Outcome> {
+  async #attempt(patient: boolean): Promise<Outcome> {
     const { what, url, send } = this.#options;
     const [first] = this.#queue;
     const batch = this.#batchAt(0);
     try {
-      await send(batch);
+      await send(batch, patient);
     } catch (error) {
       const { code } = error as { code?: unknown };
       const status = typeof code === 'number' ? `status ${code} ` : '';
@@ -136,5 +140,3 @@ export class Outbox<Item> {
     return 'done';
   }
 }
-
-type Outcome = 'done' | 'busy' | 'unreachable';

@@ -1,6 +1,6 @@
 import { request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
-import { Worker } from 'node:worker_threads';
+import { MessageChannel, receiveMessageOnPort, Worker } from 'node:worker_threads';
 import type { Destination } from './environment.ts';
 import { PATIENCE_MS, RETRYABLE_STATUSES } from './outbox.ts';
 
@@ -21,9 +21,10 @@ export function post({ url, body }: Post, { headers, tls, timeoutMs }: Destinati
   });
 }
 
-// Source text, not a file, so that it survives bundling. `progress` holds the posts sent and whether it has stopped.
+// Source text, not a file, so that it survives bundling.
+// `progress` holds the number of posts accepted, whether it has stopped, and the number of changes to either.
 const SENDER = `
-const { posts, options, retryable, progress } = require('node:worker_threads').workerData;
+const { posts, options, retryable, progress, errors } = require('node:worker_threads').workerData;
 const send = ({ url, body }) => new Promise((resolve, reject) => {
   require(url.startsWith('https') ? 'node:https' : 'node:http')
     .request(url, options, (response) => resolve(response.resume().statusCode)).on('error', reject).end(body);
@@ -34,15 +35,16 @@ const report = (index) => { Atomics.add(progress, index, 1); Atomics.add(progres
     let status;
     while (retryable.includes(status = await send(post))) await new Promise((resolve) => setTimeout(resolve, 1000));
     if (status < 300) report(0);
+    else errors.postMessage('status ' + status);
   }
-})().catch(() => {}).finally(() => report(1));
+})().catch((error) => errors.postMessage(error.code ?? error.message)).finally(() => report(1));
 `;
 
 /**
  * Posts from another thread while this one waits, which is the only way to send once `process.exit()` or an uncaught
- * error has stopped the event loop. Says whether everything was accepted.
+ * error has stopped the event loop. Throws unless everything was accepted.
  */
-export function postBlocking(posts: Post[], { headers, tls }: Destination): boolean {
+export function postBlocking(posts: Post[], { headers, tls }: Destination): void {
   const progress = new Int32Array(new SharedArrayBuffer(12));
   const options = {
     ca: tls.ca?.toString(),
@@ -51,12 +53,13 @@ export function postBlocking(posts: Post[], { headers, tls }: Destination): bool
     method: 'POST',
     headers: { ...headers, 'content-type': 'application/json' },
   };
-  const workerData = { posts, options, retryable: RETRYABLE_STATUSES, progress };
+  const { port1, port2 } = new MessageChannel();
+  const workerData = { posts, options, retryable: RETRYABLE_STATUSES, progress, errors: port2 };
   // Without the app's flags, which may preload its whole set-up again.
   const env = { ...process.env, NODE_OPTIONS: '' };
-  new Worker(SENDER, { eval: true, workerData, execArgv: [], env }).unref();
+  new Worker(SENDER, { eval: true, workerData, transferList: [port2], execArgv: [], env }).unref();
   for (let reports = 0; Atomics.load(progress, 1) === 0; reports++) {
     if (Atomics.wait(progress, 2, reports, PATIENCE_MS) === 'timed-out') break;
   }
-  return Atomics.load(progress, 0) === posts.length;
+  if (Atomics.load(progress, 0) < posts.length) throw new Error(receiveMessageOnPort(port1)?.message ?? 'no answer');
 }

@@ -31,20 +31,21 @@ export function disguise<Wrapper extends AnyFunction>(fn: AnyFunction, wrapper: 
 }
 
 function watchPromise(call: Call, promise: PromiseLike<unknown>): unknown {
-  const follow = (then: PromiseLike<unknown>['then']): PromiseLike<unknown> =>
-    then.call(
-      promise,
-      (value) => settle(call, value),
-      (error) => rethrow(call, error),
-    );
-  const { then } = promise;
-  if (Object.getPrototypeOf(promise) === Promise.prototype) return follow(then);
+  const onValue = (value: unknown): unknown => settle(call, value);
+  const onError = (error: unknown): never => rethrow(call, error);
+  if (Object.getPrototypeOf(promise) === Promise.prototype) return promise.then(onValue, onError);
+
   // SDKs put methods such as `withResponse` on their promises, so the app must get the same object back.
-  const eager = promise instanceof Promise ? follow(then) : undefined;
-  eager?.then(undefined, () => {});
+  const { then } = promise;
+  const follow = (): Promise<unknown> =>
+    new Promise((resolve, reject) => void context.with(call.context, then, promise, resolve, reject)).then(
+      onValue,
+      onError,
+    );
+  const eager = promise instanceof Promise ? follow() : undefined;
+  eager?.catch(() => {});
   // Other thenables, such as query builders, start their work when awaited, and must not be started twice.
-  const value: typeof then = (onValue, onError) =>
-    (eager ?? context.with(call.context, () => follow(then))).then(onValue, onError);
+  const value: typeof then = (...handlers) => (eager ?? follow()).then(...handlers);
   if (!Reflect.defineProperty(promise, 'then', { value, configurable: true, writable: true })) call.succeed();
   else if (!eager) awaitReader(call, promise);
   return promise;

@@ -17,11 +17,13 @@ type State = {
   standingIn: boolean;
   /** Calls that wait for the app to read a stream, which it may never do. */
   waiting: Set<Call>;
+  /** Other calls that have not ended. */
+  running: Set<Call>;
 };
 
 const KEY = Symbol.for('tracegrade.instrumentation');
 const shared = globalThis as { [KEY]?: State };
-shared[KEY] ??= { offered: new Set(), standingIn: false, waiting: new Set() };
+shared[KEY] ??= { offered: new Set(), standingIn: false, waiting: new Set(), running: new Set() };
 
 /** One for the process, since bundlers and TypeScript loaders can load this module twice. */
 export const state: State = shared[KEY];

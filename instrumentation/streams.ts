@@ -1,5 +1,5 @@
 import { Readable } from 'node:stream';
-import { context } from '@opentelemetry/api';
+import { context, SpanKind } from '@opentelemetry/api';
 import type { Call } from './call.ts';
 import { state } from './state.ts';
 
@@ -10,12 +10,9 @@ const collected = new FinalizationRegistry<WeakRef<Call>>((call) => call.deref()
 /** Keeps the span open for whoever holds `stream`. If nobody finishes it, garbage collection or exit ends the span. */
 export function awaitReader(call: Call, stream: object): void {
   if (!call.span.isRecording()) return;
+  state.running.delete(call);
   state.waiting.add(call);
   collected.register(stream, new WeakRef(call));
-}
-
-export function abandonUnreadStreams(): void {
-  for (const call of state.waiting) call.abandon('earlier');
 }
 
 /**
@@ -36,11 +33,13 @@ export function watchStream(call: Call, value: unknown): object | undefined {
 
 function watch(call: Call, value: object): object | undefined {
   if (!(Symbol.asyncIterator in value)) {
+    if ('teeStream' in value) return watchTextResult(call, value as { teeStream(): ReadableStream });
     return Symbol.iterator in value && 'next' in value ? watchIterator(call, value as Iterator<unknown>) : undefined;
   }
   if (value instanceof ReadableStream) return value.locked ? undefined : watchWebStream(call, value);
   if (value instanceof Readable) return watchNodeStream(call, value);
   if ('next' in value) return watchIterator(call, value as AsyncIterator<unknown>);
+  if ('_emit' in value) return watchHelperStream(call, value as HelperStream);
   return watchIterable(call, value as AsyncIterable<unknown>);
 }
 
@@ -48,8 +47,7 @@ function watchIterable(call: Call, iterable: AsyncIterable<unknown>): object {
   const open = iterable[Symbol.asyncIterator];
   return override(iterable, Symbol.asyncIterator, () => {
     const iterator = context.with(call.context, open, iterable);
-    // The app may keep only the iterator, and the stream must not count as collected then.
-    return Object.defineProperty(watchIterator(call, iterator), Symbol('stream'), { value: iterable });
+    return holding(watchIterator(call, iterator), iterable);
   });
 }
 
@@ -81,7 +79,11 @@ function watchIterator(call: Call, iterator: AnyIterator): object {
 }
 
 /** A web stream cannot be watched in place, because piping bypasses its methods. */
-function watchWebStream(call: Call, source: ReadableStream): ReadableStream {
+function watchWebStream(
+  call: Call,
+  source: ReadableStream,
+  onChunk = (chunk: unknown) => call.addChunk(chunk),
+): ReadableStream {
   const reader = source.getReader();
   let cancelled = false;
   return new ReadableStream(
@@ -94,7 +96,7 @@ function watchWebStream(call: Call, source: ReadableStream): ReadableStream {
             call.succeed();
             controller.close();
           } else {
-            call.addChunk(value);
+            onChunk(value);
             controller.enqueue(value);
           }
         } catch (error) {
@@ -123,6 +125,47 @@ function watchNodeStream(call: Call, stream: Readable): object {
     else if (event === 'error' || event === 'close') call.abandon('now');
     return Reflect.apply(emit, stream, [event, ...args]);
   });
+}
+
+type HelperStream = { _emit(event: string, ...args: unknown[]): void };
+
+/** The `.stream()` helpers of OpenAI and Anthropic are mostly read through events, or `finalMessage()`. */
+function watchHelperStream(call: Call, stream: HelperStream): object {
+  const { _emit } = stream;
+  return override(stream, '_emit', (event: string, ...args: unknown[]) => {
+    if (event === 'chunk' || event === 'event' || event === 'streamEvent') call.addChunk(args[0]);
+    else if (event === 'error') call.fail(args[0]);
+    else if (event === 'abort') call.abandon('now');
+    else if (event === 'end') call.succeed();
+    _emit.call(stream, event, ...args);
+  });
+}
+
+/**
+ * The AI SDK's `streamText` result splits off a branch of its stream for each way of reading it, and we follow the
+ * first. Its public streams hide usage and errors, so this watches the method beneath them.
+ */
+function watchTextResult(call: Call, result: { teeStream(): ReadableStream }): object {
+  const { teeStream } = result;
+  const onChunk = (chunk: unknown): void => {
+    const { part } = chunk as { part: { type: string; text?: string; error?: unknown } };
+    const forModel = part.type === 'tool-call' || part.type === 'finish';
+    if (part.type === 'error') call.fail(part.error);
+    else if (part.type === 'text-delta') call.addChunk(part.text);
+    else if (forModel && call.recipe.spanKind === SpanKind.CLIENT) call.addChunk(part);
+  };
+  let watched = false;
+  return override(result, 'teeStream', () => {
+    const branch = teeStream.call(result);
+    if (watched) return branch;
+    watched = true;
+    return holding(watchWebStream(call, branch, onChunk), result);
+  });
+}
+
+/** The app may keep only the reader, and the stream must not count as collected then. */
+function holding<Reader extends object>(reader: Reader, stream: object): Reader {
+  return override(reader, Symbol('stream'), stream);
 }
 
 function override<Target extends object>(target: Target, key: PropertyKey, value: unknown): Target {

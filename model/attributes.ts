@@ -9,7 +9,7 @@ export const TRACEGRADE_ATTRIBUTES = {
   label: 'tracegrade.label',
   /** The right answer, as JSON text. */
   reference: 'tracegrade.reference',
-  /** True on a span whose stream the app did not read to its end. Its output is the part that was read. */
+  /** True on a span cut short by a stream left unread, or by exit. Its output is the part that was read. */
   abandoned: 'tracegrade.abandoned',
   /** How many documents a retriever returned, which is known even when content capture is off. */
   documentCount: 'tracegrade.document_count',
