@@ -12,13 +12,13 @@ type Stream = AsyncIterable<unknown> | Generator;
 type Giving<Output> = Output | Stream | PromiseLike<Output | Stream>;
 
 type FlowWrapper = {
-  <Result extends Giving<Output>, Given, Input, Output = unknown, Context extends object = RunContext>(
+  <Result, Given, Input, Output = unknown, Context extends object = RunContext>(
     options: { name: string; input: Schema<Input, Given>; output?: Schema<unknown, Output> },
-    fn: (input: Input, context: Context) => Result,
+    fn: (input: Input, context: Context) => Result & NoInfer<Giving<Output>>,
   ): Flow<Given, Result, Context>;
-  <Result extends Giving<Output>, Input = void, Output = unknown, Context extends object = RunContext>(
+  <Result, Input = void, Output = unknown, Context extends object = RunContext>(
     options: Named<{ output?: Schema<unknown, Output> }>,
-    fn: (input: Input, context: Context) => Result,
+    fn: (input: Input, context: Context) => Result & NoInfer<Giving<Output>>,
   ): Flow<Input, Result, Context>;
 };
 

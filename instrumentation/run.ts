@@ -1,6 +1,6 @@
 import { context } from '@opentelemetry/api';
 import { Call, type Recipe, type RunContext } from './call.ts';
-import { awaitReader, watchStream } from './streams.ts';
+import { awaitReader, stopAwaiting, watchStream } from './streams.ts';
 
 export type AnyFunction = (...args: never[]) => unknown;
 
@@ -34,8 +34,9 @@ function watchPromise(call: Call, promise: PromiseLike<unknown>): unknown {
   const onValue = (value: unknown): unknown => settle(call, value);
   const onError = (error: unknown): never => rethrow(call, error);
   if (Object.getPrototypeOf(promise) === Promise.prototype) return promise.then(onValue, onError);
+  if ('asResponse' in promise && 'parse' in promise) return watchApiPromise(call, promise as ApiPromise);
 
-  // SDKs put methods such as `withResponse` on their promises, so the app must get the same object back.
+  // Libraries put methods on their promises, so the app must get the same object back.
   const { then } = promise;
   const follow = (): Promise<unknown> =>
     new Promise((resolve, reject) => void context.with(call.context, then, promise, resolve, reject)).then(
@@ -45,10 +46,36 @@ function watchPromise(call: Call, promise: PromiseLike<unknown>): unknown {
   const eager = promise instanceof Promise ? follow() : undefined;
   eager?.catch(() => {});
   // Other thenables, such as query builders, start their work when awaited, and must not be started twice.
-  const value: typeof then = (...handlers) => (eager ?? follow()).then(...handlers);
+  const value: typeof then = (...handlers) => {
+    if (!eager) stopAwaiting(call);
+    return (eager ?? follow()).then(...handlers);
+  };
   if (!Reflect.defineProperty(promise, 'then', { value, configurable: true, writable: true })) call.succeed();
   else if (!eager) awaitReader(call, promise);
   return promise;
+}
+
+type ApiPromise = PromiseLike<unknown> & Record<'parse' | 'asResponse', () => Promise<unknown>>;
+
+/** OpenAI's and Anthropic's promises read the body only when awaited, since `asResponse` leaves it to the app. */
+function watchApiPromise(call: Call, promise: ApiPromise): ApiPromise {
+  const { parse, asResponse } = promise;
+  const onError = (error: unknown): never => rethrow(call, error);
+  let parsed: Promise<unknown> | undefined;
+  awaitReader(call, promise);
+  return Object.assign(promise, {
+    parse(): Promise<unknown> {
+      if (!parsed) stopAwaiting(call);
+      parsed ??= parse.call(promise).then((value) => settle(call, value), onError);
+      return parsed;
+    },
+    async asResponse(): Promise<unknown> {
+      if (!parsed) stopAwaiting(call);
+      const response = await asResponse.call(promise).catch(onError);
+      if (!parsed) call.succeed();
+      return response;
+    },
+  });
 }
 
 function settle(call: Call, result: unknown): unknown {

@@ -40,6 +40,10 @@ test('values that JSON lacks stay readable', () => {
   });
 });
 
+test('a handle alone is no value', () => {
+  expect(serialize(new Response('body'))).toBeUndefined();
+});
+
 test('a huge conversation keeps its shape and its last turn', () => {
   const [first, last] = recorded([{ content: '😀'.repeat(20_000_000) }, { content: 'the question' }]);
   expect(first.content).toMatch(/😀… \[cut from 40000000 characters]$/);

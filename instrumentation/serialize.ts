@@ -19,7 +19,7 @@ const SHRINKING: Limits[] = [
   { text: 100, items: 10 },
 ];
 
-/** Valid JSON of bounded size for any value but `undefined`. Never throws. `hidden` values are left out. */
+/** Valid JSON of bounded size for any value that holds data. Never throws. `hidden` values are left out. */
 export function serialize(value: unknown, hidden: readonly unknown[] = []): string | undefined {
   if (value === undefined) return undefined;
   try {
@@ -51,6 +51,12 @@ function isPlain(value: unknown, depth: number, walk: Walk): boolean {
     if (!isPlain((value as Record<string, unknown>)[key], depth + 1, walk)) return false;
   }
   return true;
+}
+
+/** Streams, sockets and requests hold no data of their own, and their insides hold credentials. */
+function isHandle(value: object): boolean {
+  if (Object.getPrototypeOf(value) === Object.prototype) return false;
+  return Symbol.asyncIterator in value || 'emit' in value || Symbol.toStringTag in value;
 }
 
 class Copier {
@@ -97,11 +103,9 @@ class Copier {
     if (value instanceof Map) return this.#fields(Object.fromEntries(value));
     if (value instanceof Set) return this.#list([...value]);
     if ('toJSON' in value && typeof value.toJSON === 'function') return this.#copy(value.toJSON());
-    // Streams, sockets and requests hold no data of their own, and their insides hold credentials.
-    if (Symbol.asyncIterator in value || 'emit' in value || Symbol.toStringTag in value) {
-      if (Object.getPrototypeOf(value) !== Object.prototype) return `[${value.constructor?.name || 'object'}]`;
-    }
-    return this.#fields(value);
+    if (!isHandle(value)) return this.#fields(value);
+    // A name in place of a flow's whole result, such as its `Response`, would be taken for the answer.
+    return this.#ancestors.length > 1 ? `[${value.constructor?.name || 'object'}]` : undefined;
   }
 
   #text(text: string): string {

@@ -12,7 +12,12 @@ export function awaitReader(call: Call, stream: object): void {
   if (!call.span.isRecording()) return;
   state.running.delete(call);
   state.waiting.add(call);
-  collected.register(stream, new WeakRef(call));
+  collected.register(stream, new WeakRef(call), call);
+}
+
+/** The reader has come, so the span must outlive what it was waiting on, such as a promise of a stream. */
+export function stopAwaiting(call: Call): void {
+  collected.unregister(call);
 }
 
 /**
@@ -44,8 +49,10 @@ function watch(call: Call, value: object): object | undefined {
 }
 
 function watchIterable(call: Call, iterable: AsyncIterable<unknown>): object {
-  const open = iterable[Symbol.asyncIterator];
-  return override(iterable, Symbol.asyncIterator, () => {
+  // The streams of OpenAI and Anthropic open through `iterator`, which their `tee` calls directly.
+  const key = 'tee' in iterable && 'iterator' in iterable ? 'iterator' : Symbol.asyncIterator;
+  const open: () => AsyncIterator<unknown> = Reflect.get(iterable, key);
+  return override(iterable, key, () => {
     const iterator = context.with(call.context, open, iterable);
     return holding(watchIterator(call, iterator), iterable);
   });

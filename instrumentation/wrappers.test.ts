@@ -103,6 +103,22 @@ test("an SDK's promise keeps its methods, and a lazy query runs once, when await
   expect((await exported()).map((span) => span.attributes['tracegrade.output'])).toEqual(['1', '1']);
 });
 
+test("an SDK's response body is read only if the app awaits it", async () => {
+  const request = step('request', () => {
+    const response = new Response('"body"');
+    return {
+      parse: () => response.json(),
+      asResponse: async () => response,
+      // biome-ignore lint/suspicious/noThenProperty: this stands for OpenAI's APIPromise
+      then(...handlers) {
+        return this.parse().then(...handlers);
+      },
+    };
+  });
+  expect([await request(), (await request().asResponse()).bodyUsed]).toEqual(['body', false]);
+  expect((await exported()).map((span) => span.attributes['tracegrade.output'])).toEqual(['"body"', undefined]);
+});
+
 test('schemas parse the input and check the output', async () => {
   const input = z.object({ size: z.number().default(3) });
   const sized = flow({ name: 'sized', input, output: z.number().max(5) }, async ({ size }) => size);
