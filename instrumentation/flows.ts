@@ -9,17 +9,29 @@ import { markAsTarget, type Schema, type Target } from './target.ts';
 export type Flow<Input, Result, Context = RunContext> = (input: Input, context?: Context) => Result;
 
 type Stream = AsyncIterable<unknown> | Generator;
-type Giving<Output> = Output | Stream | PromiseLike<Output | Stream>;
+type Frozen<Value> = { readonly [Key in keyof Value]: Frozen<Value[Key]> } | Value;
+type Giving<Output> = Frozen<Output> | Stream | PromiseLike<Frozen<Output> | Stream>;
+type Declared<Result, Output> =
+  Result extends PromiseLike<infer Value> ? Promise<Declared<Value, Output>> : Result extends Stream ? Result : Output;
 
+// `const` keeps literals in a result, so that they fit an enum in the output schema. Callers see the schema's type.
 type FlowWrapper = {
-  <Result, Given, Input, Output = unknown, Context extends object = RunContext>(
-    options: { name: string; input: Schema<Input, Given>; output?: Schema<unknown, Output> },
-    fn: (input: Input, context: Context) => Result & NoInfer<Giving<Output>>,
-  ): Flow<Given, Result, Context>;
-  <Result, Input = void, Output = unknown, Context extends object = RunContext>(
-    options: Named<{ output?: Schema<unknown, Output> }>,
-    fn: (input: Input, context: Context) => Result & NoInfer<Giving<Output>>,
+  <Result, Input = void, Context extends object = RunContext>(
+    name: Named<{ input?: undefined; output?: undefined }>,
+    fn: (input: Input, context: Context) => Result,
   ): Flow<Input, Result, Context>;
+  <const Result extends Giving<Output>, Output, Input = void, Context extends object = RunContext>(
+    options: { name: string; input?: undefined; output: Schema<unknown, Output> },
+    fn: (input: Input, context: Context) => Result,
+  ): Flow<Input, Declared<Result, Output>, Context>;
+  <Result, Given, Input, Context extends object = RunContext>(
+    options: { name: string; input: Schema<Input, Given>; output?: undefined },
+    fn: (input: Input, context: Context) => Result,
+  ): Flow<Given, Result, Context>;
+  <const Result extends Giving<Output>, Output, Given, Input, Context extends object = RunContext>(
+    options: { name: string; input: Schema<Input, Given>; output: Schema<unknown, Output> },
+    fn: (input: Input, context: Context) => Result,
+  ): Flow<Given, Declared<Result, Output>, Context>;
 };
 
 /**

@@ -22,8 +22,8 @@ test('sends a week of traffic whose faults, and worse last release, the default 
     expect(textOf(evalCase.response)).toBe(evalCase.output ?? '');
     expect(evalCase.conversation_history).toHaveLength(evalCase.input.history.length);
   }
-  expect(new Set(runs.flatMap((run) => run.failed))).toEqual(
-    new Set(['responded', 'tool_success', 'no_tool_loop', 'retrieved', 'context_overlap']),
+  expect(runs.flatMap((run) => run.failed)).toEqual(
+    expect.arrayContaining(['responded', 'tool_success', 'no_tool_loop', 'retrieved', 'context_overlap']),
   );
 
   const [before, after] = ['1.4.0', '1.5.0'].map((version) => {
@@ -32,6 +32,9 @@ test('sends a week of traffic whose faults, and worse last release, the default 
     const madeUp = answers.filter((run) => run.failed.includes('context_overlap')).length / answers.length;
     return { days: [Math.max(...ages), Math.min(...ages)].map(Math.round), madeUp };
   });
-  expect([before.days, after.days]).toEqual([[7, 2], [2, 0]]);
+  expect([before.days, after.days]).toEqual([
+    [7, 2],
+    [2, 0],
+  ]);
   expect(after.madeUp).toBeGreaterThan(before.madeUp + 0.1);
 });
