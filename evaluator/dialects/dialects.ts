@@ -1,13 +1,24 @@
+import { crewAi } from './crewai.ts';
 import type { Dialect } from './dialect.ts';
+import { dspy } from './dspy.ts';
 import { genAi } from './gen-ai.ts';
 import { genkit } from './genkit.ts';
 import { googleAdk } from './google-adk.ts';
+import { haystack } from './haystack.ts';
 import { langfuse } from './langfuse.ts';
+import { langSmith } from './langsmith.ts';
+import { liteLlm } from './litellm.ts';
+import { llamaIndex, llamaIndexThroughOpenInference } from './llamaindex.ts';
+import { logfire } from './logfire.ts';
+import { mastra } from './mastra.ts';
 import { mlflow } from './mlflow.ts';
+import { openAiAgents } from './openai-agents.ts';
 import { openInference } from './openinference.ts';
+import { openLit } from './openlit.ts';
 import { openLlmetry } from './openllmetry.ts';
 import { openTelemetry } from './opentelemetry.ts';
 import { pydanticAi } from './pydantic-ai.ts';
+import { strands } from './strands.ts';
 import { tracegrade } from './tracegrade.ts';
 import { vercelAi } from './vercel-ai.ts';
 
@@ -17,7 +28,19 @@ export const DIALECTS: readonly Dialect[] = [
   genkit,
   vercelAi,
   googleAdk,
+  logfire,
   pydanticAi,
+  crewAi,
+  dspy,
+  haystack,
+  langSmith,
+  liteLlm,
+  llamaIndex,
+  llamaIndexThroughOpenInference,
+  mastra,
+  openAiAgents,
+  openLit,
+  strands,
   mlflow,
   langfuse,
   openInference,

@@ -19,7 +19,8 @@ const NAMES: [Kind, RegExp][] = [
 /** Google's Agent Development Kit. */
 export const googleAdk: Dialect = {
   matches: (span) => span.span.scope.name === 'gcp.vertex.agent' || span.has(REQUEST),
-  captureHint: 'Unset ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS, or set it to true.',
+  captureHint:
+    'Set OTEL_SEMCONV_STABILITY_OPT_IN to gen_ai_latest_experimental and OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT to SPAN_ONLY. In older versions, unset ADK_CAPTURE_MESSAGE_CONTENT_IN_SPANS.',
   kind: kindOf,
   name({ span }) {
     const [, current, older] = NAMES.map(([, pattern]) => pattern.exec(span.name)).find(Boolean) ?? [];

@@ -46,7 +46,9 @@ export const openInference: Dialect = {
     const messages = readMessages(items.map(messageOf));
     if (!messages) return readRequest(span.get('llm.prompts'));
     const lost = lostMessages(span.span, items, REPLY);
-    if (!lost) return { messages };
+    // Some instrumentations leave a tool's result out of the flattened messages.
+    const partial = items.some(({ fields }) => fields.size === 1 && fields.get('message.role') === 'tool');
+    if (!lost && !partial) return { messages };
     const body = span.value('input.value');
     return (typeof body === 'object' ? readRequest(body) : undefined) ?? { messages, lost };
   },

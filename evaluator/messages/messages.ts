@@ -1,6 +1,7 @@
 import type { Content, Part, Role } from '../../model/content.ts';
 import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { readCall, readPart, readParts, readResult } from './parts.ts';
+import { unprinted } from './printed.ts';
 import { asList, asObject, asText, fieldsOf } from './values.ts';
 
 const ROLES = new Map<string | undefined, Role | 'tool'>([
@@ -33,6 +34,10 @@ export function readMessage(value: Json | undefined): Content | undefined {
   if (Array.isArray(value)) {
     const [role, content] = value;
     return value.length === 2 && typeof content === 'string' ? readMessage({ role: role ?? null, content }) : undefined;
+  }
+  if (typeof value === 'string') {
+    const printed = unprinted(value);
+    return isObject(printed) ? readMessage(printed) : undefined;
   }
   if (!isObject(value)) return undefined;
   const fields = isObject(value.data) && roleOf(value.type) ? value.data : fieldsOf(value);

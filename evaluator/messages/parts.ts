@@ -73,10 +73,13 @@ function readTypedPart(type: string, part: JsonObject): Part | null | undefined 
 
 /** Gemini, Genkit and Bedrock tell a part's type by which field is set. Python SDKs write the others as null. */
 function readKeyedPart(part: JsonObject): Part | null | undefined {
-  const call = part.function_call ?? part.functionCall ?? part.toolRequest ?? part.toolUse;
+  const call = part.function_call ?? part.functionCall ?? part.toolRequest ?? part.toolUse ?? part.tool_call;
   if (isObject(call)) return { function_call: readCall(call) };
   const result = part.function_response ?? part.functionResponse ?? part.toolResponse ?? part.toolResult;
   if (isObject(result)) return { function_response: readResult(result) };
+  // Haystack's result holds the call that it answers.
+  const { origin, result: value = null, error = null } = asObject(part.tool_call_result ?? part);
+  if (isObject(origin)) return { function_response: readResult({ ...origin, result: value, is_error: error }) };
   if (typeof part.text === 'string') return part.thought ? thoughtPart(part.text) : textPart(part.text);
   const reasoning = part.reasoning ?? asObject(asObject(part.reasoningContent).reasoningText).text;
   if (typeof reasoning === 'string') return thoughtPart(reasoning);
@@ -143,6 +146,8 @@ function withoutBlocks(value: Json): Json {
   const blocks = value.map(asObject);
   const lone = blocks.length === 1 && Object.keys(blocks[0] ?? {}).length === 1 ? blocks[0] : undefined;
   if (lone) return lone.json ?? lone.text ?? value;
-  const allText = blocks.every((block) => block.type === 'text' && typeof (block.text ?? block.content) === 'string');
+  const allText = blocks.every(
+    (block) => (block.type ?? block.block_type) === 'text' && typeof (block.text ?? block.content) === 'string',
+  );
   return allText ? blocks.map((block) => block.text ?? block.content).join('') : value;
 }

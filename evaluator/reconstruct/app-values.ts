@@ -4,6 +4,7 @@ import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { answerIn, spokenTurns } from '../messages/conversation.ts';
 import { readMessage, readMessages } from '../messages/messages.ts';
 import { readParts } from '../messages/parts.ts';
+import { unprinted } from '../messages/printed.ts';
 import { readReply } from '../messages/reply.ts';
 import { asList, asObject, fieldsOf, structured } from '../messages/values.ts';
 
@@ -14,7 +15,7 @@ const QUESTION_KEYS = [
 ];
 const ANSWER_KEYS = [
   ...['answer', 'finalanswer', 'finaloutput', 'finalresponse', 'structuredresponse', 'response', 'reply', 'output'],
-  ...['outputtext', 'result', 'generation', 'completion', 'text', 'content', 'message'],
+  ...['outputtext', 'result', 'generation', 'completion', 'text', 'content', 'message', 'raw'],
 ];
 const HISTORY_KEYS = ['chathistory', 'conversationhistory', 'messagehistory', 'history', 'conversation'];
 const MESSAGES_KEYS = ['messages', 'contents'];
@@ -33,8 +34,9 @@ function field(object: JsonObject, names: string[]): Json | undefined {
 
 /** Every string in a value, however deep. */
 export function stringsIn(value: Json | undefined, found: string[] = []): string[] {
-  if (typeof value === 'string') found.push(value);
-  else if (typeof value === 'object' && value !== null) for (const item of Object.values(value)) stringsIn(item, found);
+  const inner = typeof value === 'string' && /^\w+\(/.test(value) ? unprinted(value) : value;
+  if (typeof inner === 'string') found.push(inner);
+  else if (typeof inner === 'object' && inner !== null) for (const item of Object.values(inner)) stringsIn(item, found);
   return found;
 }
 

@@ -45,7 +45,10 @@ export class Call {
   get request(): RecordedRequest | undefined {
     const recorded = ({ request }: Step): RecordedRequest | undefined =>
       request?.messages.some(isSpoken) ? request : undefined;
-    return this.first((step) => (step.request?.lost ? undefined : recorded(step))) ?? this.first(recorded);
+    const whole = (step: Step): RecordedRequest | undefined => (step.request?.lost ? undefined : recorded(step));
+    // A span around the call may have seen only the template from which the messages were made.
+    const several = (step: Step): RecordedRequest | undefined => (step.request?.messages[1] ? whole(step) : undefined);
+    return this.first(several) ?? this.first(whole) ?? this.first(recorded);
   }
 
   /** All that the model replied. */

@@ -66,8 +66,11 @@ function withoutOwnWork(turns: Content[], { mainCalls }: Outline, context: Conte
 
 /** If the call's own record is missing or cut, the template or agent that prepared it may hold the system text. */
 function systemElsewhere({ steps }: Outline, call: Call): Found<Content> | undefined {
-  if (call.request && call.request.lost !== 'oldest') return undefined;
-  const before = steps.slice(Math.max(call.step.position - 4, 0), call.step.position).reverse();
+  const { owner, step: own } = call;
+  const cut = !call.request || call.request.lost === 'oldest';
+  const before = cut ? steps.slice(Math.max(own.position - 4, 0), own.position).reverse() : [];
+  // Some frameworks record it once for the agent, and not for each of its calls.
+  if (owner?.kind === 'agent' && owner.span.scope.name === own.span.scope.name) before.push(owner);
   for (const step of before) {
     const request = step.contains(call.step)
       ? step.request

@@ -17,7 +17,10 @@ export function failureOf(
   // A server span's own message is rarely more than a status code.
   if (top?.error !== undefined) return outermost?.error ?? top.error;
   if (frames[0]?.error !== undefined) return frames[0].error;
-  if (response || (top?.span.status === 'ok' && top !== call?.step)) return undefined;
+  if (response) return undefined;
+  // A wrapper may report success whatever became of the agent inside it.
+  if (top?.span.status === 'ok' && top !== call?.step)
+    return frames.find((frame) => frame.kind === 'agent' && frame.error !== undefined)?.error;
   // Many producers leave the top span's status unset, so an unanswered run failed if its last step did.
   const last = runs.at(-1);
   const stoppedByTool = top && call && last?.askedBy === call ? last.ran?.error : undefined;

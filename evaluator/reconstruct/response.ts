@@ -76,6 +76,7 @@ function returnedBy(frame: Step, outline: Outline, guess: () => Call | undefined
       calls.find(({ answerText }) => answerText === text) ?? calls.find((other) => wrote(other, structured(text)));
     if (call) return found(plain, call);
     const guessed = guess();
+    if (guessed?.answer && joinsReplies(text, guessed, outline)) return found(guessed.answer, guessed);
     if (guessed?.answer && SERIALISED.test(text) && !SERIALISED.test(guessed.answerText)) return undefined;
     const quoted = (other: Call | undefined): boolean =>
       isProse(other?.answerText ?? '') && text.includes(other?.answerText ?? '');
@@ -101,6 +102,14 @@ function returnedBy(frame: Step, outline: Outline, guess: () => Call | undefined
   // A receipt, such as `{ok: true}`, is not what the user was told.
   if (typeof parsed === 'string' && isProse(parsed) && !strings.some(isProse)) return undefined;
   return found(contentOf('model', output), guessed);
+}
+
+/** Whether text is the answer, after all that the model said while it was still calling tools. */
+function joinsReplies(text: string, answering: Call, { mainCalls }: Outline): boolean {
+  if (!text.endsWith(answering.answerText)) return false;
+  const interim = mainCalls.filter((call) => call.owner === answering.owner && call.toolRequests.length > 0);
+  const joined = [...interim, answering].map(({ reply }) => textOf(reply)).join('');
+  return joined.replace(/\s/g, '') === text.replace(/\s/g, '');
 }
 
 function isPlaceholder(output: Json): boolean {
