@@ -59,7 +59,8 @@ export const contextOverlap: Metric = {
 
     const value = sum / length;
     const notes = [evidence.note];
-    if (value < 2 * PASS_MARK && inOtherLanguage(response, evidence.texts, fromTools ? 'English' : undefined)) {
+    // Names and numbers alone can lift a translation a little over the mark.
+    if (value < 1.5 * PASS_MARK && inOtherLanguage(response, evidence.texts, fromTools ? 'English' : undefined)) {
       return skip('The response is in another language than its context, so their words cannot be compared.');
     }
     if (value < PASS_MARK) {

@@ -6,10 +6,17 @@ const STEM = 6;
 /** What a pair of ideographs weighs, in letters. */
 const PAIR_SIZE = 4;
 
-const [GAP, LETTER, ACCENT, SYLLABLE, UNSPACED] = [1, 2, 3, 4, 5];
+const GAP = 1;
+const LETTER = 2;
+const ACCENT = 3;
+const SYLLABLE = 4;
+const UNSPACED = 5;
+
 const IS_SYLLABLE = new RegExp(`[${IDEOGRAPHIC}\\p{sc=Hangul}]`, 'u');
 const IS_UNSPACED = new RegExp(`[${UNSPACED_ALPHABETS}]`, 'u');
-const [BACKSLASH, LOWER_N, LOWER_S] = [0x5c, 0x6e, 0x73];
+const BACKSLASH = 0x5c;
+const LOWER_N = 0x6e;
+const LOWER_S = 0x73;
 
 /** For each UTF-16 unit met so far: its kind, and above that its form without case or accent. */
 const characters = new Int32Array(0x10000);
@@ -25,8 +32,8 @@ export function wordKeys(text: string): number[] {
   let length = 0;
   let last = 0;
   let beforeLast = 0;
-  for (let i = 0; i <= text.length; i++) {
-    const code = i < text.length ? text.charCodeAt(i) : 0x20;
+  for (let i = 0, end = text.length; i <= end; i++) {
+    const code = i < end ? text.charCodeAt(i) : 0x20;
     const character = characters[code] || classify(code);
     const kind = character & 7;
     const folded = character >> 3;

@@ -32,7 +32,7 @@ export class IdTable {
   #slotOf(a: number, b: number): number {
     const slots = this.#slots;
     const pairs = this.#pairs;
-    let slot = mix(mix(0, a), b) >>> (Math.clz32(slots.length) + 1);
+    let slot = (Math.imul(a, 0x9e3779b1) ^ Math.imul(b, 0x85ebca6b)) >>> (Math.clz32(slots.length) + 1);
     for (
       let id = slots[slot] ?? -1;
       id >= 0 && (pairs[2 * id] !== a || pairs[2 * id + 1] !== b);
@@ -53,5 +53,5 @@ export class IdTable {
 
 /** Folds one more integer into a 32-bit hash. */
 export function mix(hash: number, value: number): number {
-  return Math.imul((hash ^ (hash >>> 15)) + value, 0x9e3779b1);
+  return Math.imul(hash ^ (hash >>> 15) ^ value, 0x9e3779b1);
 }

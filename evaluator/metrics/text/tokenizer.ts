@@ -25,7 +25,7 @@ export function tokenizer(rules: TokenRules): (text: string, vocabulary: IdTable
     let open = GAP;
     let high = 0;
     let low = 0;
-    for (let i = 0; i < text.length; i++) {
+    for (let i = 0, end = text.length; i < end; i++) {
       let code = text.charCodeAt(i);
       if (code >= 0xd800) code = text.codePointAt(i) ?? code;
       let kind = kinds[code] || classify(code);
