@@ -32,9 +32,9 @@ const KEY_SHAPES = [
 const DETECTORS: Record<SensitiveKind, Detector> = {
   email: {
     hint: /@/,
-    // What follows the domain tells an address from `git@host:path`; `confirm` drops `logo@2x.png`.
+    // Not `://user:password@host`, `user@host:path/`, `git@host` or `logo@2x.png`.
     pattern:
-      /(?<![\w.%+\u00c0-\u024f-])[\w.%+\u00c0-\u024f-]{1,64}@(?:[a-z\d\u00c0-\u024f-]{1,63}\.){1,8}[a-z]{2,24}(?![a-z\d]|\.[a-z]|:[\w~/-]{1,60}[/.]\w)/gi,
+      /(?<![\w.%+\u00c0-\u024f-]|:\/\/[^\s:/@]{0,64}:)[\w.%+\u00c0-\u024f-]{1,64}@(?:[a-z\d\u00c0-\u024f-]{1,63}\.){1,8}[a-z]{2,24}(?![a-z\d]|\.[a-z]|:[\w~/-]{1,60}[/.]\w)/gi,
     confirm: (match) => (/@\d(?:\.\d)?x\.\w+$|^git@/.test(match) ? 0 : match.length),
   },
   phone: {
@@ -64,7 +64,7 @@ const DETECTORS: Record<SensitiveKind, Detector> = {
   private_key: {
     hint: /PRIVATE KEY/,
     pattern:
-      /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\w\s+/=\\:,]|-(?!-)){40,20000}(?:-----END [A-Z ]{1,40}-----)?/g,
+      /-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[\w\s+/=:,]|-(?!-)){40,20000}(?:-----END [A-Z ]{1,40}-----)?/g,
   },
   password: {
     hint: /@/,
@@ -77,11 +77,12 @@ const DETECTORS: Record<SensitiveKind, Detector> = {
 
 /** Personal data and secrets that can be told by their shape, in the order of the text and without overlaps. */
 export function findSensitive(text: string, kinds: readonly SensitiveKind[] = SENSITIVE_KINDS): SensitiveMatch[] {
+  const plain = withoutEscapes(text);
   const matches: SensitiveMatch[] = [];
   for (const kind of kinds) {
     const { hint, pattern, confirm } = DETECTORS[kind];
-    if (!hint.test(text)) continue;
-    for (const { 0: match, index: start } of text.matchAll(pattern)) {
+    if (!hint.test(plain)) continue;
+    for (const { 0: match, index: start } of plain.matchAll(pattern)) {
       const length = confirm ? confirm(match) : match.length;
       if (length > 0) matches.push({ kind, start, end: start + length });
     }
@@ -93,6 +94,14 @@ export function findSensitive(text: string, kinds: readonly SensitiveKind[] = SE
     else apart.push(match);
   }
   return apart;
+}
+
+/** In JSON text, `\n` would run into the value after it. Each escape becomes as many spaces, or letters if it is one. */
+function withoutEscapes(text: string): string {
+  if (!text.includes('\\')) return text;
+  return text.replace(/\\{1,4}(?:[nrt]|(u00[c-f]|u01[\da-f])[\da-f]|u[\da-f]{4})/g, (sequence, letter) =>
+    (letter ? 'é' : ' ').repeat(sequence.length),
+  );
 }
 
 function digitsOf(text: string): string {

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import type { CaseField, EvalCase } from '../../model/eval-case.ts';
 import { isObject, parseJson } from '../../model/json.ts';
 import type { Metric, MetricContext } from '../../model/metric.ts';
@@ -79,7 +80,8 @@ function labelled(metric: Metric, outcome: Outcome): Score {
 }
 
 function failure(metric: Metric, error: unknown): Score {
-  return labelled(metric, { status: 'failed', reason: storable(messageOf(error) || 'The metric threw an error.') });
+  const message = isObject(error) && !(error instanceof Error) ? inspect(error) : messageOf(error);
+  return labelled(metric, { status: 'failed', reason: storable(message || 'The metric threw an error.') });
 }
 
 function storable(text: unknown): string {

@@ -2,10 +2,13 @@ import { type Content, textOf } from '../../model/content.ts';
 import type { EvalCase } from '../../model/eval-case.ts';
 import { type Json, parseJson } from '../../model/json.ts';
 
-/** The structured value of some content, or else its text. */
+/** The structured value of some content, or else its text. Media or a tool call with no text stands for itself. */
 export function valueIn(content: Content | null | undefined): Json {
   const part = content?.parts.find((candidate) => 'data' in candidate);
-  return part ? part.data : unpacked(textOf(content));
+  if (part) return part.data;
+  const text = textOf(content);
+  const others = text === '' ? content?.parts.filter((other) => !('text' in other)) : undefined;
+  return others?.length ? (others as Json[]) : unpacked(text);
 }
 
 /** The flow's own result where there is one, as Genkit's evaluators see it, or else the value of the response. */

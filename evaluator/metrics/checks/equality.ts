@@ -1,4 +1,5 @@
 import { type Content, textOf } from '../../../model/content.ts';
+import { type Json, parseJson } from '../../../model/json.ts';
 import type { Metric } from '../../../model/metric.ts';
 import { canonicalJson } from '../canonical-json.ts';
 import { answerValue, valueIn } from '../structured-value.ts';
@@ -9,7 +10,13 @@ export const exactMatch: Metric = {
   description: 'The text of the response is that of the reference, apart from white space at its ends.',
   requires: ['response', 'reference'],
   ...PASS_OR_FAIL,
-  score: ({ response, reference }) => wording(response) === wording(reference),
+  score({ response, reference }) {
+    const [said, wanted] = [wording(response), wording(reference)];
+    if (typeof said === 'string' && typeof wanted === 'string') return said === wanted;
+    // A structured value has no spelling of its own, so text that spells it in any way matches.
+    const [a, b] = [said, wanted].map((side) => (typeof side === 'string' ? (parseJson(side) ?? side) : side));
+    return canonicalJson(a) === canonicalJson(b);
+  },
 };
 
 export const deepEqual: Metric = {
@@ -21,9 +28,8 @@ export const deepEqual: Metric = {
   score: (evalCase) => canonicalJson(answerValue(evalCase)) === canonicalJson(valueIn(evalCase.reference)),
 };
 
-/** Content with no text, such as an image or a tool call, is compared whole: two of them are not both `""`. */
-function wording(content: Content | null | undefined): string {
-  const text = textOf(content).trim().normalize();
-  const hasText = content?.parts.every((part) => 'text' in part) || text !== '';
-  return hasText ? text : canonicalJson(content?.parts);
+function wording(content: Content | null | undefined): Json {
+  const hasText = content?.parts.some((part) => 'text' in part && !part.thought && part.text !== '');
+  const value = hasText ? textOf(content) : valueIn(content);
+  return typeof value === 'string' ? value.trim().normalize() : value;
 }

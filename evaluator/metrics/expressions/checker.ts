@@ -1,9 +1,10 @@
-import { parentPort } from 'node:worker_threads';
+// The process that sandbox.ts starts.
+import { Worker } from 'node:worker_threads';
 import { Ajv2019 } from 'ajv/dist/2019.js';
 import { Ajv2020 } from 'ajv/dist/2020.js';
 import addFormats from 'ajv-formats';
 import jsonata from 'jsonata';
-import { isObject, type Json, jsonText } from '../../../model/json.ts';
+import { isObject, type Json, jsonText, parseJson } from '../../../model/json.ts';
 import { cutText, messageOf } from '../../../model/text.ts';
 import type { Check, Reply } from './sandbox.ts';
 
@@ -12,7 +13,9 @@ type Test = (value: Json) => string | null | Promise<string | null>;
 
 const COMPILERS: Record<Check['language'], (source: string, flags?: string) => Test> = {
   regex(source, flags) {
-    const pattern = new RegExp(source, flags);
+    // A cell has no place for flags, so they may lead the pattern as in Python: `(?i)paris`.
+    const [prefix = '', inline] = /^\(\?([imsu]+)\)/.exec(source) ?? [];
+    const pattern = new RegExp(source.slice(prefix.length), inline ?? flags);
     return (value) => (jsonText(value).search(pattern) >= 0 ? null : `No match for ${cutText(String(pattern), 200)}`);
   },
   jsonata(source) {
@@ -23,13 +26,22 @@ const COMPILERS: Record<Check['language'], (source: string, flags?: string) => T
     };
   },
   json_schema(source) {
-    const schema: Json = JSON.parse(source);
-    if (!isObject(schema) && typeof schema !== 'boolean') throw new Error('A JSON Schema must be an object.');
+    const schema = parseJson(source);
+    if (!isObject(schema)) throw new Error('A JSON Schema must be a JSON object.');
     // 2019-09 also reads draft-07, whose lists of `items` 2020-12 replaced with `prefixItems`.
     const Ajv = /2020-12|"prefixItems"/.test(source) ? Ajv2020 : Ajv2019;
     const ajv = addFormats.default(new Ajv({ strict: false, logger: false, ownProperties: true }));
-    const validate = ajv.compile(isObject(schema) ? { ...schema, $schema: undefined, $async: false } : schema);
-    return (value) => (validate(value) ? null : ajv.errorsText(validate.errors, { dataVar: 'response' }));
+    const keys = Object.keys(schema);
+    if (keys.length > 0 && !keys.some((key) => ajv.RULES.keywords[key])) {
+      throw new Error('It has no keyword of JSON Schema, so anything would pass.');
+    }
+    const validate = ajv.compile({ ...schema, $schema: undefined, $async: false });
+    // By the standard, `properties` with no `type` lets any string through, and so any prose.
+    const wantsStructure = !schema.type && Boolean(schema.properties ?? schema.required ?? schema.items);
+    return (value) => {
+      if (wantsStructure && typeof value === 'string') return 'The response is not JSON.';
+      return validate(value) ? null : ajv.errorsText(validate.errors, { dataVar: 'response' });
+    };
   },
 };
 
@@ -48,5 +60,11 @@ async function answer({ language, source, flags, value }: Check): Promise<Reply>
   }
 }
 
-parentPort?.on('message', async (check: Check) => parentPort?.postMessage(await answer(check)));
-parentPort?.postMessage('ready');
+// If the parent dies while an expression holds this thread, only another thread can end the process.
+const WATCHDOG = `setInterval(() => {
+  try { process.kill(${process.ppid}, 0); } catch { process.kill(process.pid, 'SIGKILL'); }
+}, 1000)`;
+new Worker(WATCHDOG, { eval: true }).unref();
+
+process.on('message', async (check: Check) => process.send?.(await answer(check)));
+process.send?.('ready');
