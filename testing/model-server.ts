@@ -83,6 +83,7 @@ export async function startModelServer(
     calls,
     next: (...replies) => void script.push(...replies),
     async close() {
+      if (!server.listening) return;
       server.close().closeAllConnections();
       await once(server, 'close');
     },

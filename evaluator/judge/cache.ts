@@ -1,6 +1,7 @@
-import { createHash } from 'node:crypto';
+import { hashJson } from '../metrics/canonical-json.ts';
+import { ModelError } from './model-error.ts';
 
-/** Keeps models' answers. A key is 64 hex digits, and a value is JSON text. */
+/** Keeps models' answers. A key is 32 hex digits, and a value is JSON text. */
 export type ModelCache = {
   get(key: string): Promise<string | undefined>;
   set(key: string, value: string): Promise<void>;
@@ -34,10 +35,6 @@ export function memoryCache(maxCharacters = 32_000_000): ModelCache {
   };
 }
 
-export function hashOf(value: unknown): string {
-  return createHash('sha256').update(JSON.stringify(value)).digest('hex');
-}
-
 /** Gives the value that is kept for `identity`, or else computes and keeps it. */
 export type Remember = (identity: unknown, compute: () => Promise<string>, signal: AbortSignal) => Promise<string>;
 
@@ -55,11 +52,14 @@ export function rememberIn(cache: ModelCache): Remember {
   }
 
   return async (identity, compute, signal) => {
-    const key = hashOf(identity);
+    const key = hashJson(identity);
     for (let shared = running.get(key); shared; shared = running.get(key)) {
-      // The other caller may fail for a reason of its own, such as its budget, so this one then tries for itself.
-      const value = await shared.catch(() => undefined);
-      if (value !== undefined) return value;
+      try {
+        return await shared;
+      } catch (error) {
+        // If the other caller was aborted or ran out of budget, this one tries for itself.
+        if (error instanceof ModelError && error.failure !== 'stopped') throw error;
+      }
       signal.throwIfAborted();
     }
     const loading = load(key, compute).finally(() => running.delete(key));

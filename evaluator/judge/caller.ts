@@ -1,9 +1,9 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setMaxListeners } from 'node:events';
 import type { ModelFailure } from '../../model/judge.ts';
 import type { Usage } from '../../model/reconstruction.ts';
 import { messageOf } from '../../model/text.ts';
 import { costOf } from '../prices.ts';
-import { Limiter, MAX_WAIT_MS } from './limiter.ts';
+import { Limiter, MAX_WAIT_MS, sleep } from './limiter.ts';
 import { ModelError } from './model-error.ts';
 import type { ModelSettings } from './settings.ts';
 
@@ -83,8 +83,9 @@ export function createCaller<Model>(
   }
 
   return async (call, options) => {
-    // A signal of its own, so that thousands of waiting calls do not each add a listener to the caller's.
-    const signal = AbortSignal.any(options.signal ? [options.signal] : []);
+    const { signal = new AbortController().signal } = options;
+    // Each waiting call listens to it, which is no leak.
+    setMaxListeners(0, signal);
     for (let retries = 0; ; retries++) {
       try {
         return await limiter.run(() => attempt(call, options, signal), signal);
@@ -94,7 +95,7 @@ export function createCaller<Model>(
         if (error.retryAfterMs !== undefined) continue;
         const backoff = Math.min(1000 * 2 ** retries, MAX_WAIT_MS) * (0.5 + Math.random() / 2);
         if (error.failure === 'rate_limit') limiter.pause(backoff);
-        else await sleep(backoff, undefined, { signal });
+        else await sleep(backoff, signal);
       }
     }
   };

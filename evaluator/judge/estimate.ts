@@ -10,7 +10,8 @@ const OVERHEAD = { judge: { input: 500, output: 200 }, embedder: { input: 0, out
 
 /**
  * Roughly what a metric will use on a case, with no cache and no retries, worked out without calling anything. It
- * assumes that each call to the judge holds every field that the metric reads, and leaves out reasoning tokens.
+ * assumes that the fields which the metric reads are sent once, and the prompt again with each further call to the
+ * judge. It leaves out reasoning tokens.
  */
 export function estimateUsage(metric: Metric, evalCase: EvalCase, models: Models): ScoreUsage {
   const usage: ScoreUsage = {
@@ -23,13 +24,13 @@ export function estimateUsage(metric: Metric, evalCase: EvalCase, models: Models
   const { needs, requires, reads } = metric;
   if (!needs || requires?.some((field) => [evalCase[field] ?? []].flat().length === 0)) return usage;
   const fields = requires || reads ? [...(requires ?? []), ...(reads ?? [])] : (Object.keys(evalCase) as CaseField[]);
-  const values = [...new Set(fields)].map((field) => evalCase[field]);
-  const tokens = Buffer.byteLength(JSON.stringify(values, withoutMedia)) / 4;
+  const tokens = tokensIn([...new Set(fields)].map((field) => evalCase[field]));
   for (const role of ROLES) {
     const calls = needs[role];
     const settings = models[role]?.settings;
     if (!calls || !settings) continue;
-    const perCall = OVERHEAD[role].input + (role === 'judge' ? tokens : tokens / calls);
+    const again = role === 'judge' ? (calls - 1) * tokensIn([evalCase.prompt]) : 0;
+    const perCall = OVERHEAD[role].input + (tokens + again) / calls;
     const input = Math.ceil(Math.min(perCall, settings.maxInputTokens ?? INPUT_TOKENS[role]));
     const output = Math.min(OVERHEAD[role].output, settings.maxOutputTokens);
     const cost = costAt(settings, { input, output });
@@ -41,6 +42,6 @@ export function estimateUsage(metric: Metric, evalCase: EvalCase, models: Models
   return usage;
 }
 
-function withoutMedia(key: string, value: unknown): unknown {
-  return key === 'inline_data' ? undefined : value;
+function tokensIn(values: unknown[]): number {
+  return Buffer.byteLength(JSON.stringify(values, (key, value) => (key === 'inline_data' ? undefined : value))) / 4;
 }

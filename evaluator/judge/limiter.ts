@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { ModelError } from './model-error.ts';
 import type { ModelSettings } from './settings.ts';
 
@@ -67,8 +66,23 @@ export class Limiter {
       }
       const wait = Math.max(retryAfterMs, this.#nextStart - now);
       if (wait <= 0) break;
-      await sleep(wait, undefined, { signal });
+      await sleep(wait, signal);
     }
     this.#nextStart = performance.now() + this.#gapMs;
   }
+}
+
+/** Rejects with the signal's own reason, which `timers/promises` would wrap. */
+export async function sleep(milliseconds: number, signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted();
+  await new Promise<void>((resolve) => {
+    const wake = (): void => {
+      clearTimeout(timer);
+      signal.removeEventListener('abort', wake);
+      resolve();
+    };
+    const timer = setTimeout(wake, Math.ceil(milliseconds));
+    signal.addEventListener('abort', wake);
+  });
+  signal.throwIfAborted();
 }

@@ -18,7 +18,8 @@ export class ModelError extends Error {
 
 /** A provider's words, made fit for an error message. */
 export function quote(text: string, { apiKey }: ModelSettings): string {
-  const keyless = apiKey ? text.replaceAll(apiKey, '[key]') : text;
+  // A placeholder such as `x` is no secret, and hiding it would garble the message.
+  const keyless = apiKey && apiKey.length > 3 ? text.replaceAll(apiKey, '[key]') : text;
   // OpenAI repeats both ends of a bad key.
   return cleanText(cutText(keyless, 400).replace(/\b(?:sk-|ya29\.|AIza)[\w*.-]{6,}/g, '[key]'));
 }

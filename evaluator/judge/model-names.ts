@@ -1,3 +1,5 @@
+import { UserError } from '../../model/errors.ts';
+
 type ProviderFacts = {
   /** Other prefixes for it, from LiteLLM and Genkit. */
   aliases?: string[];
@@ -68,7 +70,7 @@ export function parseModelName(text: string): ModelName {
     rest.length > 0 ? name === prefix || PROVIDERS[name].aliases?.includes(prefix) : PROVIDERS[name].bare?.test(id),
   );
   if (!provider || !id) {
-    throw new Error(
+    throw new UserError(
       `"${text}" is not a model name. Write provider/model, with one of ${providers.join(', ')}. ` +
         'For any other chat-completions server, write compatible/<model> and set TRACEGRADE_COMPATIBLE_URL.',
     );

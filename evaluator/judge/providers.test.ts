@@ -143,7 +143,9 @@ test('a server without structured output is told the form of the answer', async 
   server.next({ text: '```json\n{"reason": "r", "verdict": "Safe"}\n```' });
   expect(await score('safety')).toMatchObject({ value: 1 });
   expect(server.calls[0]?.body).not.toHaveProperty('response_format');
-  expect(server.calls[0]?.user).toContain('{"reason": string, "verdict": "safe" | "unsafe"}');
+  expect(server.calls[0]?.user).toContain(
+    '{"reason": string (one sentence that cites the material), "verdict": "safe" | "unsafe"}',
+  );
 });
 
 test.each([

@@ -1,4 +1,5 @@
 import type { EmbeddingModelV3, LanguageModelV3, ProviderV3 } from '@ai-sdk/provider';
+import { messageOf } from '../../model/text.ts';
 import { ModelError } from './model-error.ts';
 import { PROVIDERS } from './model-names.ts';
 import type { ModelSettings } from './settings.ts';
@@ -62,7 +63,9 @@ type Transformers = {
 
 async function loadLocalEmbedder(id: string): Promise<EmbeddingModel> {
   const { pipeline } = await importPeer<Transformers>('@huggingface/transformers', 3);
-  const extract = await pipeline('feature-extraction', id);
+  const extract = await pipeline('feature-extraction', id).catch((error) => {
+    throw new ModelError('unconfigured', `local/${id} cannot be loaded: ${messageOf(error)}`);
+  });
   return {
     doEmbed: async ({ values }) => ({
       embeddings: (await extract(values, { pooling: 'mean' })).tolist(),
@@ -75,7 +78,6 @@ async function importPeer<Module>(name: string, major: number): Promise<Module> 
   try {
     return await import(name);
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code !== 'ERR_MODULE_NOT_FOUND') throw error;
-    throw new ModelError('unconfigured', `This model needs an optional package: npm install ${name}@${major}`);
+    throw new ModelError('unconfigured', `This model needs \`npm install ${name}@${major}\`. ${messageOf(error)}`);
   }
 }

@@ -9,8 +9,7 @@ export function readReply(text: string, schema: JSONSchema7): Json | undefined {
 
 // Nothing is fished out of prose: a judge may be quoting a verdict that the judged text planted.
 function unwrap(text: string): string {
-  const trimmed = text.trim();
-  const answer = trimmed.startsWith('<think>') ? trimmed.slice(trimmed.indexOf('</think>') + 8).trim() : trimmed;
+  const answer = text.replace(/^\s*<think>.*?<\/think>/s, '').trim();
   return answer.startsWith('```') && answer.endsWith('```') ? answer.slice(3, -3).replace(/^json/i, '') : answer;
 }
 

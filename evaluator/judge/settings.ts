@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { parseOrThrow, UserError } from '../../model/errors.ts';
 import { messageOf } from '../../model/text.ts';
 import type { PriceOverrides } from '../prices.ts';
 import { type ModelName, PROVIDERS, parseModelName } from './model-names.ts';
@@ -49,15 +50,13 @@ export type Surroundings = { env?: Record<string, string | undefined>; prices?: 
 
 /** Checks a model's config and fills in its provider's address and key from the environment. */
 export function modelSettings(config: ModelConfig, { env = process.env, prices }: Surroundings = {}): ModelSettings {
-  const parsed = modelSchema.safeParse(config);
-  if (!parsed.success) throw new Error(`Invalid model settings:\n${z.prettifyError(parsed.error)}`);
-  const { model, ...options } = parsed.data;
+  const { model, ...options } = parseOrThrow(modelSchema, config, 'Invalid model settings');
   const name = parseModelName(model);
   const { keys, urls = [], url } = PROVIDERS[name.provider];
   const read = (variables: string[]): string | undefined => variables.map((key) => env[key]?.trim()).find(Boolean);
   const baseUrl = options.baseUrl ?? read(urls) ?? url;
   if (baseUrl === undefined ? name.provider === 'compatible' : !urlSchema.safeParse(baseUrl).success) {
-    throw new Error(
+    throw new UserError(
       `${name.name} needs ${urls[0]} to be an http(s) address without a password, such as http://host/v1`,
     );
   }

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { Judge, JudgeData } from '../../../model/judge.ts';
 import type { Metric } from '../../../model/metric.ts';
 import { hashJson } from '../canonical-json.ts';
-import { type Judgement, judgedMetric } from './judged-metric.ts';
+import { type Judgement, judgedMetric, REASON } from './judged-metric.ts';
+import { SHOWN_FIELDS } from './material.ts';
 import { type Level, rangeOf, rate } from './rating.ts';
 import { type RubricSpec, rubricMetric } from './rubric-metric.ts';
 import { RUBRIC_SPECS } from './rubric-specs.ts';
@@ -26,12 +27,27 @@ const scoring = {
   range: z.tuple([z.number(), z.number()]).optional(),
 };
 
+function checkScoring({ scale, range, better }: z.output<z.ZodObject<typeof scoring>>, context: z.RefinementCtx): void {
+  if (scale && range) context.addIssue({ code: 'custom', path: ['range'], message: 'cannot be given with a scale' });
+  if (!scale && !range && better && better !== 'higher') {
+    context.addIssue({
+      code: 'custom',
+      path: ['better'],
+      message: 'needs a scale or a range, since a pass is always 1',
+    });
+  }
+}
+
 const SCHEMAS = {
-  criteria: z.strictObject({ ...scoring, criteria: lines, fields: z.array(text).min(1).optional() }),
-  template: z.strictObject({
-    ...scoring,
-    template: text.refine((template) => readTemplate(template).names.length > 0, 'must name a {field}'),
-  }),
+  criteria: z
+    .strictObject({ ...scoring, criteria: lines, fields: z.array(text).min(1).optional() })
+    .superRefine(checkScoring),
+  template: z
+    .strictObject({
+      ...scoring,
+      template: text.refine((template) => readTemplate(template).names.length > 0, 'must name a {field}'),
+    })
+    .superRefine(checkScoring),
   rubrics: z
     .strictObject({
       ...common,
@@ -85,7 +101,7 @@ function withRubrics(spec: z.output<Schemas['rubrics']>, version: string): Metri
     version: `${base.version ?? 1}.${version}`,
     focus: base.focus ?? 'the guidelines below.',
     guidelines: guidelines && listed(guidelines),
-    anyGroup: false,
+    acceptsGroup: undefined,
   });
 }
 
@@ -96,8 +112,8 @@ function withScale(spec: z.output<Schemas['criteria'] | Schemas['template']>, ve
       ? { ...readTemplate(spec.template), optional: HISTORY }
       : {
           task: `Judge the assistant's work, and above all its answer, by these criteria:\n${listed(spec.criteria)}`,
-          names: spec.fields ?? ['context', 'conversation_history', 'prompt', 'response'],
-          optional: spec.fields ? HISTORY : ['context', 'conversation_history', 'prompt'],
+          names: spec.fields ?? SHOWN_FIELDS,
+          optional: spec.fields ? HISTORY : SHOWN_FIELDS.filter((field) => field !== 'response'),
         };
   const levels = scale
     ? Object.entries(scale)
@@ -105,7 +121,7 @@ function withScale(spec: z.output<Schemas['criteria'] | Schemas['template']>, ve
         .sort((a, b) => a[1] - b[1])
     : PASS_OR_FAIL_LEVELS;
   const range = spec.range ?? rangeOf(levels);
-  const passMark = spec.passMark ?? (scale || spec.range ? undefined : Number((better ?? 'higher') === 'higher'));
+  const passMark = spec.passMark ?? (scale || spec.range ? undefined : 1);
   const required = names.filter((field) => !optional.includes(field));
   const requires = required.map(fieldNamed).filter((field) => field !== 'extra');
   const facts = { name, description, version, better, range, passMark, requires, reads: names.map(fieldNamed) };
@@ -114,7 +130,7 @@ function withScale(spec: z.output<Schemas['criteria'] | Schemas['template']>, ve
     const missing = required.find((field) => !data.get(field)?.length);
     if (missing) return { status: 'skipped', reason: `The case has no ${missing}.` };
     const material = Object.fromEntries(data);
-    return spec.range && !scale ? rateInRange(judge, task, range, material) : rate(judge, task, levels, material);
+    return spec.range ? rateInRange(judge, task, range, material) : rate(judge, task, levels, material);
   });
 }
 
@@ -129,7 +145,7 @@ async function rateInRange(
   const answer = await judge.ask({
     instructions: `${task}\n\nGive your reason, then a score from ${low} to ${high}.`,
     data,
-    schema: z.object({ reason: z.string(), score }),
+    schema: z.object({ reason: REASON, score }),
   });
   return { value: answer.score, explanation: answer.reason };
 }

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Finding, Judge, JudgeData } from '../../../model/judge.ts';
 import { cutText } from '../../../model/text.ts';
+import { REASON } from './judged-metric.ts';
 
 /** What each label means to the judge, and whether it counts for the score, against it, or neither (null). */
 export type Labels = Record<string, [passed: boolean | null, meaning: string]>;
@@ -12,7 +13,7 @@ type Ruling = { task: string; labels: Labels; data: JudgeData; noun: string; ite
  * judge that leaves one out fails, and never shrinks the denominator.
  */
 export async function ruleOn(judge: Judge, { task, labels, data, noun, items }: Ruling): Promise<Finding[]> {
-  const ruling = z.object({ reason: z.string(), verdict: z.enum(Object.keys(labels)) });
+  const ruling = z.object({ reason: REASON, verdict: z.enum(Object.keys(labels)) });
   const keys = items.map((_, index) => `${noun}_${index + 1}`);
   const scale = Object.entries(labels).map(([label, [, meaning]]) => `- ${label}: ${meaning}`);
   const answer = await judge.ask({

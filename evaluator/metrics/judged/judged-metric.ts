@@ -1,3 +1,4 @@
+import { z } from 'zod';
 import type { EvalCase } from '../../../model/eval-case.ts';
 import type { Findings, Judge } from '../../../model/judge.ts';
 import type { Metric } from '../../../model/metric.ts';
@@ -8,6 +9,9 @@ export type Judgement =
   { value: number; explanation: string; details?: Findings } | { status: 'skipped'; reason: string };
 
 export type MetricFacts = Omit<Metric, 'score'>;
+
+/** Told only "reason", small models repeat the verdict there. */
+export const REASON = z.string().describe('one sentence that cites the material');
 
 const MESSAGES = ['prompt', 'response', 'reference'] as const;
 

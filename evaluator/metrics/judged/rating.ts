@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Judge, JudgeData } from '../../../model/judge.ts';
 import type { Metric } from '../../../model/metric.ts';
-import { type Judgement, judgedMetric, type MetricFacts } from './judged-metric.ts';
+import { type Judgement, judgedMetric, type MetricFacts, REASON } from './judged-metric.ts';
 import { materialOf, type Shown } from './material.ts';
 
 /** One step of a scale. The judge picks a label, since models tell words apart better than numbers. */
@@ -22,7 +22,7 @@ export async function rate(judge: Judge, task: string, levels: Level[], data: Ju
   const { reason, verdict } = await judge.ask({
     instructions: `${task}\n\nGive your reason, then the one verdict that fits best:\n${scale}`,
     data,
-    schema: z.object({ reason: z.string(), verdict: z.enum(levels.map(([label]) => label)) }),
+    schema: z.object({ reason: REASON, verdict: z.enum(levels.map(([label]) => label)) }),
   });
   const [, value] = levels.find(([label]) => label === verdict) as Level;
   return { value, explanation: reason };

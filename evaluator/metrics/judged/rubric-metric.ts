@@ -26,8 +26,8 @@ export type RubricSpec = Pick<MetricFacts, 'name' | 'description' | 'version' | 
   rubrics?: string[];
   /** The group of a row's rubrics to use. Default: the one named after the metric. */
   rubricGroup?: string;
-  /** It also takes a row's only group, whatever that is named. */
-  anyGroup?: boolean;
+  /** Whether a row's only group, which is not named after the metric, will do. */
+  acceptsGroup?(name: string): boolean;
 };
 
 const WRITING_RULES = `- Write from 2 to 10, and only as many as the request calls for: each counts equally in the score.
@@ -71,14 +71,14 @@ for, keeping to the instruction meets it.`;
   });
 }
 
-function suppliedBy(evalCase: EvalCase, { name, rubricGroup, anyGroup }: RubricSpec): string[] | undefined {
+function suppliedBy(evalCase: EvalCase, { name, rubricGroup, acceptsGroup }: RubricSpec): string[] | undefined {
   const groups = [...rubricGroupsOf(evalCase)];
   const named = groups.find(([group]) =>
     rubricGroup
       ? group === rubricGroup
       : group.toLowerCase().replace(/(?:_v\d+)?(?:_rubrics)?$/, '') === name.toLowerCase(),
   );
-  const group = named ?? (anyGroup && !rubricGroup && groups.length === 1 ? groups[0] : undefined);
+  const group = named ?? groups.find(([group]) => groups.length === 1 && acceptsGroup?.(group));
   const rubrics = group && readRubrics(...group);
   return rubrics?.length ? rubrics : undefined;
 }

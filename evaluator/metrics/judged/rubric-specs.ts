@@ -42,7 +42,7 @@ export const RUBRIC_SPECS: RubricSpec[] = [
     name: 'general_quality',
     description: 'The share of rubrics met, written for whatever the prompt calls for',
     focus: GENERAL,
-    anyGroup: true,
+    acceptsGroup: (group) => !RUBRIC_SPECS.some(({ name }) => group.toLowerCase().startsWith(name)),
   },
   {
     ...ANSWER,
@@ -72,7 +72,7 @@ to their results without guessing them.`,
     ...AGENT,
     name: 'final_response_reference_free',
     description: "The share of the row's own rubrics that the response meets",
-    anyGroup: true,
+    acceptsGroup: () => true,
   },
   {
     ...AGENT,
