@@ -2,7 +2,7 @@ import type { CaseField, EvalCase } from '../../model/eval-case.ts';
 import type { Metric } from '../../model/metric.ts';
 import type { ScoreUsage } from '../../model/score.ts';
 import { costAt } from './caller.ts';
-import { type Models, modelsUsedBy, ROLES } from './lending.ts';
+import { addCall, type Models, noUsage, ROLES } from './lending.ts';
 import { INPUT_TOKENS } from './settings.ts';
 
 // What a call typically adds to the text of the case: instructions, a schema, and the answer.
@@ -14,13 +14,7 @@ const OVERHEAD = { judge: { input: 500, output: 200 }, embedder: { input: 0, out
  * judge. It leaves out reasoning tokens.
  */
 export function estimateUsage(metric: Metric, evalCase: EvalCase, models: Models): ScoreUsage {
-  const usage: ScoreUsage = {
-    model: modelsUsedBy(metric, models).join('+'),
-    calls: 0,
-    input: 0,
-    output: 0,
-    costUsd: 0,
-  };
+  const usage = noUsage(metric, models);
   const { needs, requires, reads } = metric;
   if (!needs || requires?.some((field) => [evalCase[field] ?? []].flat().length === 0)) return usage;
   const fields = requires || reads ? [...(requires ?? []), ...(reads ?? [])] : (Object.keys(evalCase) as CaseField[]);
@@ -33,11 +27,8 @@ export function estimateUsage(metric: Metric, evalCase: EvalCase, models: Models
     const perCall = OVERHEAD[role].input + (tokens + again) / calls;
     const input = Math.ceil(Math.min(perCall, settings.maxInputTokens ?? INPUT_TOKENS[role]));
     const output = Math.min(OVERHEAD[role].output, settings.maxOutputTokens);
-    const cost = costAt(settings, { input, output });
-    usage.calls += calls;
-    usage.input += calls * input;
-    usage.output += calls * output;
-    usage.costUsd = usage.costUsd === null || cost === null ? null : usage.costUsd + calls * cost;
+    const costUsd = costAt(settings, { input, output });
+    for (let call = 0; call < calls; call++) addCall(usage, { input, output, costUsd });
   }
   return usage;
 }

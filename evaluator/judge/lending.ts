@@ -2,7 +2,7 @@ import type { Embedder, Judge, JudgeRequest, ModelNeeds } from '../../model/judg
 import type { Metric, MetricContext } from '../../model/metric.ts';
 import type { Score, ScoreUsage } from '../../model/score.ts';
 import type { Remember } from './cache.ts';
-import type { CallHooks } from './caller.ts';
+import type { CallHooks, CallUsage } from './caller.ts';
 import type { Loan } from './loan.ts';
 import { ModelError } from './model-error.ts';
 import type { ModelSettings } from './settings.ts';
@@ -31,6 +31,17 @@ export function modelsUsedBy({ needs }: Metric, models: Models): string[] {
   return ROLES.flatMap((role) => (needs?.[role] && models[role]?.settings.name) || []);
 }
 
+export function noUsage(metric: Metric, models: Models): ScoreUsage {
+  return { model: modelsUsedBy(metric, models).join('+'), calls: 0, input: 0, output: 0, costUsd: 0 };
+}
+
+export function addCall(usage: ScoreUsage, { input, output, costUsd }: CallUsage): void {
+  usage.calls++;
+  usage.input += input;
+  usage.output += output;
+  usage.costUsd = usage.costUsd === null || costUsd === null ? null : usage.costUsd + costUsd;
+}
+
 /** How to configure a model that the metric needs and lacks. Undefined if it can run. */
 export function missingModel({ name, needs }: Metric, models: Models | undefined): string | undefined {
   const role = ROLES.find((role) => needs?.[role] && !models?.[role]);
@@ -50,18 +61,9 @@ export async function withModels(
   if (reason) return { ...label, status: 'failed', reason, failure: 'unconfigured' };
   if (!models) return run({ signal, judge: NOT_LENT, embedder: NOT_LENT });
 
-  const usage: ScoreUsage = {
-    model: modelsUsedBy(metric, models).join('+'),
-    calls: 0,
-    input: 0,
-    output: 0,
-    costUsd: 0,
-  };
+  const usage = noUsage(metric, models);
   const count: CallHooks['afterCall'] = (actual, bound) => {
-    usage.calls++;
-    usage.input += actual.input;
-    usage.output += actual.output;
-    usage.costUsd = usage.costUsd === null || actual.costUsd === null ? null : usage.costUsd + actual.costUsd;
+    addCall(usage, actual);
     return afterCall?.(actual, bound);
   };
   const options = { signal, beforeCall, afterCall: count };
