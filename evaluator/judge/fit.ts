@@ -6,6 +6,7 @@ export const BYTES_PER_TOKEN = 3;
 // What an item's tags and the mark of a cut may add.
 const ITEM_BYTES = 64;
 const SMALLEST_SHARE = 80;
+const USEFUL_SHARE = 1000;
 
 export type Field = { name: string; texts: string[] };
 
@@ -15,12 +16,8 @@ export type Field = { name: string; texts: string[] };
  */
 export function fitFields<Given extends Field>(fields: Given[], room: number): { fields: Given[]; cuts: InputCut[] } {
   if (commonLength(fields, room) === Number.POSITIVE_INFINITY) return { fields, cuts: [] };
-  const half = Math.ceil(Math.max(MAX_VERDICTS, room / 1000) / 2);
-  const ends = fields.map((field) => {
-    const { texts } = field;
-    const dropped = texts.length - 2 * half;
-    return dropped > 0 ? { ...field, texts: texts.toSpliced(half, dropped, `[… ${dropped} items cut …]`) } : field;
-  });
+  const lists = fields.filter(({ texts }) => texts.length > MAX_VERDICTS).length;
+  const ends = fields.map((field) => (field.texts.length > MAX_VERDICTS ? keepEnds(field, room / lists) : field));
   const limit = Math.max(commonLength(ends, room), SMALLEST_SHARE);
   const fitted = ends.map((field) => ({ ...field, texts: field.texts.map((text) => cutMiddle(text, limit)) }));
   const cuts = fields.flatMap((field, index) => {
@@ -29,6 +26,15 @@ export function fitFields<Given extends Field>(fields: Given[], room: number): {
     return same ? [] : [{ field: field.name, length: lengthOf(field), kept: lengthOf(after) }];
   });
   return { fields: fitted, cuts };
+}
+
+/** As many items as would fit whole or, if they are long, at a length that is still of use. */
+function keepEnds<Given extends Field>(field: Given, room: number): Given {
+  const { texts } = field;
+  const size = Math.min(lengthOf(field) / texts.length, USEFUL_SHARE);
+  const half = Math.floor(Math.max(MAX_VERDICTS, room / (size + ITEM_BYTES)) / 2);
+  const dropped = texts.length - 2 * half;
+  return dropped > 0 ? { ...field, texts: texts.toSpliced(half, dropped, `[… ${dropped} items cut …]`) } : field;
 }
 
 function lengthOf({ texts }: Field): number {

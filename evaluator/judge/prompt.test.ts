@@ -57,6 +57,7 @@ test('long texts lose their middles, and short ones nothing', () => {
 test('a huge list keeps its ends and fits', () => {
   const { user, cuts } = write({ events: Array.from({ length: 200_000 }, (_, index) => `event ${index}`) });
   expect(Buffer.byteLength(user)).toBeLessThan(192_000);
+  expect(user.split('<item').length).toBeGreaterThan(2000);
   expect(user).toMatch(/>event 0<.*items cut.*>event 199999</s);
   expect(cuts).toHaveLength(1);
 });
