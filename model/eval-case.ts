@@ -30,6 +30,8 @@ export type EvalCase = {
   /** The flow's own result, with its type intact. */
   output?: Json;
   tools?: ToolDeclaration[];
+  /** The rest of a model request in a file, in its vendor's own words: the model, the temperature and so on. */
+  request_settings?: Record<string, Json>;
   /** Why the run as a whole failed. */
   error?: string;
   /** The retrieval steps that ran. Tells a retriever that found nothing from no retriever. */

@@ -14,6 +14,7 @@ const CASE_FIELDS: { [Field in CaseField]: Field } = {
   input: 'input',
   output: 'output',
   tools: 'tools',
+  request_settings: 'request_settings',
   error: 'error',
   retrievals: 'retrievals',
   finish_reason: 'finish_reason',
