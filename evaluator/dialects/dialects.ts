@@ -9,7 +9,7 @@ import { langfuse } from './langfuse.ts';
 import { langSmith } from './langsmith.ts';
 import { liteLlm } from './litellm.ts';
 import { llamaIndex, llamaIndexThroughOpenInference } from './llamaindex.ts';
-import { logfire } from './logfire.ts';
+import { logfireAgents, logfireClient } from './logfire.ts';
 import { mastra } from './mastra.ts';
 import { mlflow } from './mlflow.ts';
 import { openAiAgents } from './openai-agents.ts';
@@ -28,7 +28,8 @@ export const DIALECTS: readonly Dialect[] = [
   genkit,
   vercelAi,
   googleAdk,
-  logfire,
+  logfireAgents,
+  logfireClient,
   pydanticAi,
   crewAi,
   dspy,

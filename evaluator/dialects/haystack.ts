@@ -41,7 +41,8 @@ export const haystack: Dialect = {
   reply: (span) => readReply(asList(asObject(own(span, 'output')).replies)[0]),
   tools(span) {
     const { tools } = asObject(own(span, 'input'));
-    return tools ? readTools(asList(tools).map((tool) => asObject(tool).data ?? tool)) : undefined;
+    // A serialised tool's `function` is an import path, which would pass for OpenAI's envelope.
+    return tools ? readTools(asList(tools).map((tool) => ({ function: asObject(tool).data ?? tool }))) : undefined;
   },
   model: (span) => asText(metaOf(span).model),
   usage: (span) => readUsage(metaOf(span).usage),

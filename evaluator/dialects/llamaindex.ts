@@ -1,7 +1,6 @@
-import type { Content } from '../../model/content.ts';
+import { type Content, textOf } from '../../model/content.ts';
 import { isObject, type Json } from '../../model/json.ts';
 import { readDocuments } from '../messages/documents.ts';
-import { unprinted } from '../messages/printed.ts';
 import { readFinishReason, readReply } from '../messages/reply.ts';
 import { readRequest } from '../messages/request.ts';
 import { readTools } from '../messages/tools.ts';
@@ -21,14 +20,21 @@ const KINDS = kindTable({
 /** LlamaIndex's own OpenTelemetry package. A span is a method call, and all content is in its events. */
 export const llamaIndex: Dialect = {
   matches: ({ span }) => span.scope.name === 'llamaindex.opentelemetry.tracer',
-  kind: ({ span }) =>
-    span.events.map(({ name }) => KINDS.get(name)).find(Boolean) ??
-    (/ChatEngine\.\w*chat$/.test(span.name) ? 'step' : undefined),
+  kind(span) {
+    if (toolCallField(span, 'tool_name')) return 'tool';
+    const { name, events } = span.span;
+    return (
+      events.map((event) => KINDS.get(event.name)).find(Boolean) ??
+      (/ChatEngine\.\w*chat$/.test(name) ? 'step' : undefined)
+    );
+  },
+  name: (span) => toolCallField(span, 'tool_name'),
+  callId: (span) => toolCallField(span, 'tool_id'),
   input: (span) => field(span, 'query', 'query.query_str', 'str_or_query_bundle', 'str_or_query_bundle.query_str'),
   output: (span) => field(span, 'response.response'),
   request(span) {
     const request = readRequest(structured(field(span, 'messages')) ?? field(span, 'prompt'));
-    return request && { messages: request.messages.map(withValuesAsResults) };
+    return request && { messages: request.messages.map(observationAsResult) };
   },
   reply(span) {
     const blocks = structured(field(span, 'response.message.blocks'));
@@ -74,20 +80,20 @@ function field({ span }: RecordedSpan, ...keys: string[]): Json | undefined {
   return undefined;
 }
 
+/** A tool's span has only the start of the request for it, as Python prints it. */
+function toolCallField(span: RecordedSpan, key: 'tool_name' | 'tool_id'): string | undefined {
+  if (!/Tool\.a?call$/.test(span.span.name)) return undefined;
+  return span.text('llamaindex.step.input_summary')?.split(`${key}='`)[1]?.split("'")[0];
+}
+
 function fieldsUnder({ span }: RecordedSpan, prefix: string): Json {
   const end = span.events.findLast(({ name }) => name.endsWith('EndEvent'));
   const fields = [...(end?.attributes ?? [])].filter(([key]) => key.startsWith(prefix));
   return Object.fromEntries(fields.map(([key, value]) => [key.slice(prefix.length), value]));
 }
 
-/** A tool's value is recorded only as the model was shown it, which is as Python prints it. */
-function withValuesAsResults({ role, parts }: Content): Content {
-  return {
-    role,
-    parts: parts.map((part) =>
-      'function_response' in part
-        ? { function_response: { ...part.function_response, response: unprinted(part.function_response.response) } }
-        : part,
-    ),
-  };
+/** A ReAct agent is told a tool's result in a user message, and the tool's own span does not hold it. */
+function observationAsResult(message: Content): Content {
+  const [, response] = (message.role === 'user' && /^Observation: (.*)$/s.exec(textOf(message))) || [];
+  return response === undefined ? message : { role: 'user', parts: [{ function_response: { name: '', response } }] };
 }

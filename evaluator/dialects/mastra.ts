@@ -11,6 +11,9 @@ const TYPE = 'mastra.span.type';
 
 /** Other types follow the GenAI conventions. A step is one model call, and a generation is a whole tool loop. */
 const KINDS = kindTable({
+  flow: ['workflow_run'],
+  agent: ['agent_run'],
+  tool: ['tool_call', 'mcp_tool_call'],
   model: ['model_step'],
   embedding: ['rag_embedding'],
   guardrail: ['processor_run'],
@@ -23,7 +26,8 @@ export const mastra: Dialect = {
   matches: (span) => span.has(TYPE),
   captureHint: "Leave hideInput and hideOutput off in Mastra's tracing options.",
   kind: (span) => KINDS.get(span.get(TYPE)),
-  name: (span) => (span.get(TYPE) === 'workflow_step' ? span.span.name.replace(/^workflow_step /, '') : undefined),
+  name: (span) =>
+    span.text('gen_ai.tool.name') ?? /^(?:workflow_step |workflow\.|agent\.)(.+)/.exec(span.span.name)?.[1],
   input: (span) => own(span, 'input'),
   output(span) {
     const output = own(span, 'output');
@@ -36,7 +40,7 @@ export const mastra: Dialect = {
   },
   reply(span) {
     const output = own(span, 'output');
-    return span.get(TYPE) === 'model_step' && isObject(output) ? readReply({ ...output, role: 'model' }) : undefined;
+    return isObject(output) ? readReply({ ...output, role: 'model' }) : undefined;
   },
   usage: (span) => (span.get(TYPE) === 'model_step' ? readUsage(metadata(span, 'body').usage) : undefined),
   model: (span) => (span.get(TYPE) === 'model_step' ? asText(metadata(span, 'modelMetadata').modelId) : undefined),
@@ -48,19 +52,21 @@ export const mastra: Dialect = {
   }),
 };
 
+/** Before version 1, these attributes and the metadata had no prefix. */
 function own(span: RecordedSpan, side: 'input' | 'output'): Json | undefined {
-  return span.value(`mastra.${span.get(TYPE)}.${side}`);
+  return span.value(`mastra.${span.get(TYPE)}.${side}`) ?? span.value(side);
 }
 
 function metadata(span: RecordedSpan, key: string): JsonObject {
-  return asObject(span.value(`mastra.metadata.${key}`));
+  return asObject(span.value(`mastra.metadata.${key}`) ?? span.value(key));
 }
 
 const TOOL_NOTE = /\[tool(?:-result)?: [^\]]{1,200}\]/g;
 
-/** A step's input has a note such as `[tool: search]` in place of each earlier call and result. */
+/** A step's input has a note, such as `[tool: search]` or `[MaxDepth]`, in place of each earlier call and result. */
 function withoutToolNotes(message: Content): Content {
   const parts = message.parts.flatMap((part) => {
+    if ('function_call' in part && part.function_call.name === '[MaxDepth]') return [];
     const said = 'function_response' in part ? part.function_response.response : 'text' in part && part.text;
     if (typeof said !== 'string' || !said.includes('[tool') || ('text' in part && message.role !== 'model'))
       return [part];

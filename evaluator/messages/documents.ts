@@ -28,7 +28,8 @@ export function readDocuments(value: Json | undefined): ContextDocument[] {
 function itemsOf(value: Json | undefined): Json[] {
   if (!isObject(value) || textIn(value) !== undefined) return asList(value);
   const key = LIST_KEYS.find((name) => typeof value[name] === 'object' && value[name] !== null);
-  const list = key === undefined ? undefined : value[key];
+  // A graph's state may keep them under any key.
+  const list = key === undefined ? Object.values(value).find(isPlainlyDocuments) : value[key];
   if (list === undefined) return Object.keys(value).length > 0 ? [value] : [];
   // Chroma answers with one list for each query.
   const byQuery = Array.isArray(list) && key === 'documents' && list.every(Array.isArray) && value.ids;
@@ -82,9 +83,14 @@ export function looksLikeDocuments(value: Json | undefined): boolean {
   return items.length > 0 && items[0] !== value && items.every(isPlainlyDocument);
 }
 
+function isPlainlyDocuments(value: Json): boolean {
+  return Array.isArray(value) && value.length > 0 && value.every(isPlainlyDocument);
+}
+
 function isPlainlyDocument(item: Json): boolean {
   const fields = fieldsOf(asObject(Array.isArray(item) ? item[0] : item));
   if (typeof (fields.pageContent ?? fields.page_content) === 'string') return true;
-  if (fields.role || fields.type || textIn(asObject(fields.node ?? fields)) === undefined) return false;
+  if (fields.role || fields.type || fields.tool_call_id || textIn(asObject(fields.node ?? fields)) === undefined)
+    return false;
   return scoreIn(fields) !== undefined || isObject(fields.metadata);
 }

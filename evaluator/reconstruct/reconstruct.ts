@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { contentOf, textOf } from '../../model/content.ts';
-import type { EvalCase } from '../../model/eval-case.ts';
+import type { EvalCase, ToolDeclaration } from '../../model/eval-case.ts';
 import type { Reconstruction, SourcedField, Sources, StepKind, TraceFacts } from '../../model/reconstruction.ts';
 import { type Trace, toMilliseconds } from '../../model/span.ts';
 import { structured } from '../messages/values.ts';
@@ -59,16 +59,9 @@ export function reconstruct(trace: Trace, options: ReconstructOptions = {}): Rec
   const set = <Field extends keyof EvalCase>(field: Field, value: EvalCase[Field] | undefined): void => {
     if (value !== undefined) evalCase[field] = value;
   };
-  const tools = call?.first((step) => step.tools);
   set('system_instruction', sourced('system_instruction', setting.system));
   set('reference', sourced('reference', reference && { ...reference, value: contentOf('model', reference.value) }));
-  set(
-    'tools',
-    sourced(
-      'tools',
-      call && tools?.length ? { value: tools, spanIds: call.spanIds, rule: "the answering call's input" } : undefined,
-    ),
-  );
+  set('tools', sourced('tools', call && toolsOfferedTo(call)));
   set('input', frames[0]?.input);
   set('output', error === undefined ? frames[0]?.output : undefined);
   set('error', error);
@@ -108,6 +101,17 @@ export function reconstruct(trace: Trace, options: ReconstructOptions = {}): Rec
 /** Frameworks get a structured answer by offering the model a tool that is never run. */
 function carriesAnswer({ askedBy, ran, call }: ToolRun, answer: Answer): boolean {
   return !ran && askedBy === answer.call && isDeepStrictEqual(call.args, structured(textOf(answer.response?.value)));
+}
+
+/** Some frameworks list the tools once for the agent, and not for each of its calls. */
+function toolsOfferedTo(call: Call): Found<ToolDeclaration[]> | undefined {
+  const own = call.first((step) => step.tools);
+  if (own?.length) return { value: own, spanIds: call.spanIds, rule: "the answering call's input" };
+  const { owner } = call;
+  const listed = owner?.read('tools');
+  return owner && listed?.length
+    ? { value: listed, spanIds: [owner.span.spanId], rule: `tools of the ${owner.kind}` }
+    : undefined;
 }
 
 /** The outermost flow, agent or model call. */

@@ -99,6 +99,8 @@ function returnedBy(frame: Step, outline: Outline, guess: () => Call | undefined
   ) {
     return found(contentOf('model', parsed), guessed);
   }
+  // The answer was in a stream that could not be recorded.
+  if (guessed?.answer && strings.some((text) => text.startsWith('<') && isPlaceholder(text))) return undefined;
   // A receipt, such as `{ok: true}`, is not what the user was told.
   if (typeof parsed === 'string' && isProse(parsed) && !strings.some(isProse)) return undefined;
   return found(contentOf('model', output), guessed);

@@ -6,6 +6,7 @@ import type { Dialect, Kind, Reading, RecordedRequest, Tags } from '../dialects/
 import { DIALECTS } from '../dialects/dialects.ts';
 import { RecordedSpan } from '../dialects/recorded-span.ts';
 import { readDocuments } from '../messages/documents.ts';
+import { withReActParts } from '../messages/react-text.ts';
 import { type FinishReason, type ModelReply, readReply } from '../messages/reply.ts';
 import { readRequest } from '../messages/request.ts';
 
@@ -70,7 +71,7 @@ export class Step {
   }
 
   get reply(): ModelReply | undefined {
-    if (this.#reply === null) this.#reply = this.read('reply') ?? replyIn(this.output);
+    if (this.#reply === null) this.#reply = withReActParts(this.read('reply') ?? replyIn(this.output));
     return this.#reply;
   }
 

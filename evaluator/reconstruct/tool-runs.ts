@@ -3,6 +3,7 @@ import type { Content, FunctionCall, FunctionResponse } from '../../model/conten
 import { isObject, type Json } from '../../model/json.ts';
 import { splitConversation } from '../messages/conversation.ts';
 import { readMessage } from '../messages/messages.ts';
+import { unprinted } from '../messages/printed.ts';
 import { asObject, structured } from '../messages/values.ts';
 import type { Call } from './call.ts';
 import type { Outline } from './outline.ts';
@@ -112,7 +113,8 @@ function pick(open: ToolRun[], ran: Call, id: string | undefined): ToolRun | und
   );
 }
 
-function responseTo({ id, name }: FunctionCall, response: Json, error?: string): FunctionResponse {
+function responseTo({ id, name }: FunctionCall, value: Json, error?: string): FunctionResponse {
+  const response = unprinted(value);
   const result: FunctionResponse = id ? { id, name, response } : { name, response };
   if (error !== undefined) result.error = error;
   return result;

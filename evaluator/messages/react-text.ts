@@ -1,0 +1,18 @@
+import type { Part } from '../../model/content.ts';
+import { readCall } from './parts.ts';
+import type { ModelReply } from './reply.ts';
+
+const MOVE = /\n(?:Action: (.{1,200})\nAction Input:|(?:Final )?Answer:)/;
+
+/** A ReAct agent's model writes its thought, and then a tool call or the answer, as one text. This parts them. */
+export function withReActParts(reply: ModelReply | undefined): ModelReply | undefined {
+  const parts = reply?.content.parts ?? [];
+  const text = parts.length === 1 && parts[0] && 'text' in parts[0] ? parts[0].text : '';
+  const move = text.startsWith('Thought:') ? MOVE.exec(text) : null;
+  if (!reply || !move) return reply;
+  const rest = text.slice(move.index + move[0].length).trim();
+  // A model may go on to imagine the tool's result.
+  const [args = ''] = rest.split('\nObservation:', 1);
+  const made: Part = move[1] ? { function_call: readCall({ name: move[1].trim(), args }) } : { text: rest };
+  return { ...reply, content: { role: 'model', parts: [{ text: text.slice(0, move.index), thought: true }, made] } };
+}
