@@ -35,7 +35,7 @@ export const haystack: Dialect = {
   output: (span) => own(span, 'output'),
   error(span) {
     if (!span.get('haystack.tool.error')) return undefined;
-    return asText(asObject(own(span, 'output')).error) ?? `${span.get('haystack.tool.name')} failed`;
+    return asText(asObject(own(span, 'output')).error) ?? `${span.text('haystack.tool.name')} failed`;
   },
   request: (span) => requestOf(own(span, 'input'), asObject(own(span, 'input')).system_prompt),
   reply: (span) => readReply(asList(asObject(own(span, 'output')).replies)[0]),

@@ -46,7 +46,7 @@ export const mastra: Dialect = {
   model: (span) => (span.get(TYPE) === 'model_step' ? asText(metadata(span, 'modelMetadata').modelId) : undefined),
   tags: (span) => ({
     userId: span.get('mastra.metadata.resourceId'),
-    metadata: span.get(TYPE)?.toString().endsWith('_run')
+    metadata: span.text(TYPE)?.endsWith('_run')
       ? span.under('mastra.metadata.').filter(([key]) => key !== 'runId')
       : undefined,
   }),
@@ -54,7 +54,7 @@ export const mastra: Dialect = {
 
 /** Before version 1, these attributes and the metadata had no prefix. */
 function own(span: RecordedSpan, side: 'input' | 'output'): Json | undefined {
-  return span.value(`mastra.${span.get(TYPE)}.${side}`) ?? span.value(side);
+  return span.value(`mastra.${span.text(TYPE)}.${side}`) ?? span.value(side);
 }
 
 function metadata(span: RecordedSpan, key: string): JsonObject {

@@ -35,7 +35,7 @@ function messagesIn(transcript: string): Content[] | undefined {
 /** The names, ids and arguments of parallel calls are each joined with commas. */
 function callsOf(span: RecordedSpan): Part[] {
   const ids = span.text('gen_ai.tool.call.id')?.split(', ') ?? [];
-  const args = asList(structured(`[${span.get('gen_ai.tool.args')}]`));
+  const args = asList(structured(`[${span.text('gen_ai.tool.args')}]`));
   const names = span.text('gen_ai.tool.name')?.split(', ') ?? [];
   return names.map((name, at) => ({ function_call: readCall({ name, id: ids[at] ?? null, args: args[at] ?? null }) }));
 }
