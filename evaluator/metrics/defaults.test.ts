@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { corpusCases, tracesIn } from '../../testing/corpus.ts';
 import { caseWith, toolEvents, valueFor } from '../../testing/scoring.ts';
+import { reconstruct } from '../reconstruct/reconstruct.ts';
 import { DEFAULT_METRICS } from './defaults.ts';
 import { scoreCase } from './score-case.ts';
 
@@ -102,6 +104,19 @@ test('pii_free names the kind but never the value, and counts what was redacted'
   expect(explain('pii_free', { response: 'It is [REDACTED:card].' })).toBe('Found in the response: card (redacted).');
   expect(valueFor(metric('pii_free'), { response: 'Write to support@shop.example or call 1-800-555-0199.' })).toBe(1);
 });
+
+test('on real frameworks’ traces they find the failures, and no loop or leak', () => {
+  for (const { name, requests, records } of corpusCases()) {
+    const traces = tracesIn(requests);
+    for (const { traceId, error } of records) {
+      const { evalCase } = reconstruct(traces.get(traceId));
+      const missed = DEFAULT_METRICS.filter((each) => scoreCase(each, evalCase).passed === false).map((m) => m.name);
+      if (error !== undefined) expect(missed.includes('responded'), name).toBe(error);
+      if (name.includes('error-tool')) expect(missed, name).toContain('tool_success');
+      expect(missed.join(), name).not.toMatch(/no_tool_loop|pii_free|retrieved/);
+    }
+  }
+}, 30_000);
 
 test('none fails or waits, whatever the content', () => {
   const text = fc.string({ unit: 'binary' });

@@ -1,5 +1,5 @@
 import { mix } from '../text/id-table.ts';
-import { IDEOGRAPHIC, UNSPACED_ALPHABETS } from '../text/scripts.ts';
+import { codeAt, IDEOGRAPHIC, UNSPACED_ALPHABETS } from '../text/scripts.ts';
 
 /** Words that agree in this many letters count as one: stemming that needs no language. */
 const STEM = 6;
@@ -33,7 +33,7 @@ export function wordKeys(text: string): number[] {
   let last = 0;
   let beforeLast = 0;
   for (let i = 0, end = text.length; i <= end; i++) {
-    const code = i < end ? text.charCodeAt(i) : 0x20;
+    const code = i < end ? codeAt(text, i) : 0x20;
     const character = characters[code] || classify(code);
     const kind = character & 7;
     const folded = character >> 3;

@@ -1,5 +1,5 @@
 import { type IdTable, mix } from './id-table.ts';
-import { IDEOGRAPHIC, UNSPACED_ALPHABETS } from './scripts.ts';
+import { codeAt, IDEOGRAPHIC, UNSPACED_ALPHABETS } from './scripts.ts';
 
 export type TokenRules = {
   /** Characters between tokens. */
@@ -26,7 +26,7 @@ export function tokenizer(rules: TokenRules): (text: string, vocabulary: IdTable
     let high = 0;
     let low = 0;
     for (let i = 0, end = text.length; i < end; i++) {
-      let code = text.charCodeAt(i);
+      let code = codeAt(text, i);
       if (code >= 0xd800) code = text.codePointAt(i) ?? code;
       let kind = kinds[code] || classify(code);
       if (kind === DEPENDS) kind = rules.depends?.standsAlone(text, i) ? ALONE : IN_WORD;
