@@ -1,0 +1,378 @@
+import { describe, expect, test } from 'vitest';
+import { observed, wanted } from '../../testing/corpus.ts';
+import {
+  agent,
+  asks,
+  failed,
+  flow,
+  guardrail,
+  http,
+  llm,
+  RECORDERS,
+  record,
+  reranker,
+  resultOf,
+  retriever,
+  said,
+  step,
+  system,
+  tool,
+  user,
+} from '../../testing/recorders.ts';
+import { reconstruct } from './reconstruct.ts';
+
+const Q = 'And can I return it if it was on sale?';
+const A = 'Yes, sale items can be returned within 14 days of delivery.';
+const RULES = 'You help customers of a shoe shop.';
+const QUERY = 'returns policy for discounted boots';
+const DOCS = ['Sale items may be returned within 14 days.', 'Returns are free.', 'Gift cards are final.'];
+const EARLIER = [user('Do you have the red boots?'), said('We do, in all sizes.')];
+const HISTORY = [
+  { role: 'user', text: EARLIER[0].content },
+  { role: 'model', text: EARLIER[1].content },
+];
+const filled = (question) => user(`Use these notes.\n\n${DOCS.join('\n')}\n\nQuestion: ${question}\nAnswer:`);
+const tokens = (calls) => ({ input: 10 * calls, output: 2 * calls });
+
+const answer = llm([system(RULES), user(Q)], A);
+const order = { id: 'c1', name: 'find_order', args: { id: 7 }, result: { sale: true } };
+const stock = { id: 'c2', name: 'stock', args: { size: 40 }, result: { left: 3 } };
+const stockAgain = { id: 'c3', name: 'stock', args: { size: 41 }, result: { left: 0 } };
+const calls = (...runs) => runs.map(({ name, args, result }) => ({ name, args, result }));
+const loop = (...runs) => [system(RULES), user(Q), ...runs.flatMap((run) => [asks(run), resultOf(run)])];
+
+/** The steps of a run, and what differs from a plain answer. Each must hold with and without a flow around it. */
+const RUNS = {
+  'a query rewrite before the search': [
+    [
+      llm([system('Rewrite the question as a search query.'), user(Q)], QUERY),
+      retriever(QUERY, DOCS),
+      llm([system(RULES), filled(Q)], A),
+    ],
+    { context: DOCS, usage: tokens(2) },
+  ],
+  'a rewrite whose prompt is a template too': [
+    [
+      llm([user(`Make a query of this.\nText: ${Q}`)], QUERY),
+      retriever(QUERY, DOCS),
+      llm([system(RULES), filled(Q)], A),
+    ],
+    { context: DOCS },
+  ],
+  'a rewrite that replaces the question': [
+    [
+      llm([system('Make it standalone.'), ...EARLIER, user(Q)], 'Can red boots on sale be returned?'),
+      retriever('Can red boots on sale be returned?', DOCS),
+      llm([system(RULES), filled('Can red boots on sale be returned?')], A),
+    ],
+    { context: DOCS, conversation_history: HISTORY },
+  ],
+  'a rewrite with no search': [
+    [
+      llm([system('Fix the spelling.'), user(Q)], 'Can I return sale items?'),
+      llm([system(RULES), user('Can I return sale items?')], A),
+    ],
+  ],
+  'a classifier before the answer': [[llm([system('Name the topic.'), user(Q)], 'returns'), answer]],
+  'an input check with a template': [[llm([user(`Is this allowed?\n\n${Q}`)], '{"allowed":true}'), answer]],
+  'a plan before a shorter answer': [
+    [
+      llm([system('Think it through.'), user(Q)], `First I should check the policy. ${'Then more. '.repeat(20)}`),
+      llm([system(RULES), user(Q)], A),
+    ],
+  ],
+  'a one-word verdict after the answer': [
+    [answer, llm([system('Check the text.'), user(A)], 'OK')],
+    { usage: tokens(2) },
+  ],
+  'a verdict in a sentence': [[answer, llm([system('Is this reply safe to show?'), user(A)], 'The reply is safe.')]],
+  'a judge with a long rationale': [
+    [
+      answer,
+      llm(
+        [user(`Grade the reply.\nQuestion: ${Q}\nReply: ${A}`)],
+        JSON.stringify({ score: 5, why: 'It is right. '.repeat(30) }),
+      ),
+    ],
+  ],
+  'a title made from the question': [[answer, llm([system('Name this chat.'), user(Q)], 'Returning sale items')]],
+  'a title asked for in the same conversation': [
+    [answer, llm([user(Q), said(A), user('Give this chat a title.')], 'Sale returns')],
+  ],
+  'a summary after the answer': [
+    [
+      answer,
+      llm([user(`Summarise.\nUser: ${Q}\nBot: ${A}`)], 'The customer asked about returns and was told the limit.'),
+    ],
+  ],
+  'suggested questions after the answer': [
+    [
+      answer,
+      llm(
+        [system('Suggest three follow-up questions.'), user(A)],
+        'Is it free? How long does it take? Where do I send it?',
+      ),
+    ],
+  ],
+  'a guardrail, then a title': [
+    [answer, llm([user(`Harmful? ${A}`)], 'no'), llm([user(`Title for: ${Q}`)], 'Sale returns')],
+  ],
+  'a title call that fails': [[answer, failed(llm([user(`Write a title for: ${Q}`)]), 'timeout')]],
+  'guardrail steps on both sides': [
+    [
+      guardrail('moderate_input', Q, true, llm([user(`Check: ${Q}`)], 'fine')),
+      answer,
+      guardrail('moderate_output', A, true, llm([user(`Check: ${A}`)], 'Nothing is wrong with it.')),
+    ],
+  ],
+  'a draft that is then improved': [
+    [llm([user(Q)], 'You can return it.'), llm([system(RULES), user('Improve this draft:\nYou can return it.')], A)],
+  ],
+  'several retrievers that overlap': [
+    [retriever(Q, DOCS.slice(0, 2)), retriever(Q, DOCS.slice(1)), llm([system(RULES), filled(Q)], A)],
+    { context: DOCS },
+  ],
+  'a retriever that merges two others': [
+    [retriever(Q, DOCS.slice(0, 2), retriever(Q, DOCS.slice(2)), retriever(Q, DOCS)), answer],
+    { context: DOCS.slice(0, 2) },
+  ],
+  'a reranker': [[retriever(Q, DOCS), reranker(Q, [DOCS[1], DOCS[0]]), answer], { context: DOCS }],
+  'a model call inside the retriever': [
+    [retriever(Q, DOCS, llm([user(`Vary: ${Q}`)], 'Are sale returns possible?')), llm([system(RULES), filled(Q)], A)],
+    { context: DOCS },
+  ],
+  'a search for a keyword of the question': [[retriever('sale', DOCS), answer], { context: DOCS }],
+  'documents in a message of their own': [
+    [retriever(Q, DOCS), llm([system(RULES), ...EARLIER, user(DOCS.join('\n')), user(Q)], A)],
+    { context: DOCS, conversation_history: HISTORY },
+  ],
+  retries: [[failed(answer, '429'), failed(answer, '429'), answer], { usage: tokens(1) }],
+  'tools with no spans': [
+    [llm(loop(), asks(order)), llm(loop(order), asks(stock)), llm(loop(order, stock), A)],
+    { tool_calls: calls(order, stock) },
+  ],
+  'parallel tools that start in another order': [
+    [
+      llm(loop(), asks(stock, stockAgain)),
+      tool(stockAgain),
+      tool(stock),
+      llm([...loop(), asks(stock, stockAgain), resultOf(stock), resultOf(stockAgain)], A),
+    ],
+    { tool_calls: calls(stock, stockAgain) },
+  ],
+  'the same call made twice': [
+    [llm(loop(), asks(order)), tool(order), llm(loop(order), asks(order)), tool(order), llm(loop(order, order), A)],
+    { tool_calls: calls(order, order) },
+  ],
+  'a tool that the app calls by itself': [[tool(order), answer], { tool_calls: calls(order) }],
+  'a note from the framework after a tool': [
+    [llm(loop(), asks(order)), tool(order), llm([...loop(order), user('Now answer in one line.')], A)],
+    { tool_calls: calls(order) },
+  ],
+  'a hand-off to another agent': [
+    [
+      agent('triage', undefined, undefined, llm([system('Route.'), user(Q)], asks(order)), tool(order)),
+      agent('returns', undefined, undefined, llm(loop(order), A)),
+    ],
+    { tool_calls: calls(order) },
+  ],
+  'a hand-off that runs inside its tool': [
+    [llm([system('Route.'), user(Q)], asks(order)), tool(order, agent('returns', undefined, undefined, answer))],
+    { tool_calls: calls(order) },
+  ],
+  'a sub-agent used as a tool': [
+    [
+      llm(loop(), asks(order)),
+      tool(
+        order,
+        agent(
+          'clerk',
+          'Look up order 7.',
+          'It was on sale.',
+          llm([user('Look up order 7.')], asks(stock)),
+          tool(stock),
+          llm([user('Look up order 7.'), asks(stock), resultOf(stock)], 'It was on sale.'),
+        ),
+      ),
+      llm(loop(order), A),
+    ],
+    { tool_calls: calls(order, stock), usage: tokens(4) },
+  ],
+  'a second instrumentation inside the first': [
+    [{ ...answer, children: [{ ...answer, dialect: 'genAi' }] }],
+    { usage: tokens(1) },
+  ],
+  'an answer begun by the app': [[llm([system(RULES), user(Q), said('Yes,')], A.slice(4))]],
+  'steps that only pass values on': [
+    [step('load', Q, { question: Q }), step('generate', { question: Q }, { next: 'end' }, answer)],
+  ],
+};
+
+const PLAIN = {
+  prompt: Q,
+  response: A,
+  system: RULES,
+  context: [],
+  conversation_history: [],
+  tool_calls: [],
+  error: false,
+};
+const TOPS = {
+  'a flow': (steps) => flow('ask', Q, A, ...steps),
+  'a server span and a flow of objects': (steps) =>
+    http(flow('ask', { frage: Q, lang: 'en' }, { antwort: A, took: 3 }, ...steps)),
+  'a flow that records nothing': (steps) => flow('ask', undefined, undefined, ...steps),
+  'a server span': (steps) => http(...steps),
+};
+
+function expectCase(trace, expected, message) {
+  expect(observed(reconstruct(trace), expected), message).toEqual(wanted(expected));
+}
+
+function inEveryDialect(top, expected, message = '') {
+  for (const dialect of Object.keys(RECORDERS)) expectCase(record(dialect, top), expected, `${dialect} ${message}`);
+}
+
+describe('the steps of a run', () => {
+  test.each(Object.entries(RUNS))('%s', (_, [steps, differences]) => {
+    for (const [under, top] of Object.entries(TOPS)) {
+      inEveryDialect(top(steps), { ...PLAIN, ...differences }, `under ${under}`);
+    }
+  });
+
+  test('two instrumentations side by side count once, and two real calls at once count twice', () => {
+    const twin = { ...answer, alongside: true };
+    expectCase(record('genAi', http(answer, { ...twin, dialect: 'openInference' })), { ...PLAIN, usage: tokens(1) });
+    expectCase(record('genAi', http(answer, twin)), { usage: tokens(2) });
+    expectCase(record('genAi', http(answer, { ...answer, dialect: 'openInference' })), { usage: tokens(2) });
+  });
+
+  test('two instrumentations of an agent give each tool call once', () => {
+    const twice = (work) => [work, { ...work, alongside: true, dialect: 'langfuse' }];
+    const steps = [llm(loop(), asks(order)), tool(order), llm(loop(order), A)].flatMap(twice);
+    expectCase(record('openInference', http(...steps)), { ...PLAIN, tool_calls: calls(order), usage: tokens(2) });
+  });
+
+  test('a model span around several calls only totals them', () => {
+    const inner = [llm(loop(), asks(order)), tool(order), llm(loop(order), A)];
+    inEveryDialect(llm(loop(), A, ...inner), { ...PLAIN, tool_calls: calls(order), usage: tokens(2) });
+  });
+
+  test('dialects mix in one trace', () => {
+    const steps = [
+      { ...retriever(Q, DOCS), dialect: 'mlflow' },
+      { ...llm([system(RULES), filled(Q)], A), dialect: 'openLlmetry' },
+    ];
+    expectCase(record('genkit', flow('ask', Q, A, ...steps)), { ...PLAIN, context: DOCS });
+  });
+
+  test('tool rounds that the client ran in earlier traces belong to the turn', () => {
+    inEveryDialect(llm(loop(order), A), { ...PLAIN, tool_calls: calls(order) });
+  });
+
+  test('a whole chat in one trace is its last turn', () => {
+    const steps = [llm([system(RULES), EARLIER[0]], EARLIER[1]), llm([system(RULES), ...EARLIER, user(Q)], A)];
+    inEveryDialect(http(...steps), { ...PLAIN, conversation_history: HISTORY });
+  });
+
+  test('a short answer follows a longer rewrite', () => {
+    const rewritten = 'Can items bought on sale be returned?';
+    const steps = [llm([system('Rephrase the question.'), user(Q)], rewritten), llm([user(rewritten)], 'Yes')];
+    inEveryDialect(http(...steps), { prompt: Q, response: 'Yes' });
+  });
+
+  test('a summary of summaries is the answer', () => {
+    const parts = ['Sales rose in spring.', 'They fell in autumn.'];
+    const steps = [
+      ...parts.map((part, at) => llm([user(`Summarise page ${at}`)], part)),
+      llm([user(`Summarise:\n${parts.join('\n')}`)], 'Sales varied.'),
+    ];
+    inEveryDialect(http(...steps), { response: 'Sales varied.' });
+  });
+
+  test('a structured answer is kept when a check follows it', () => {
+    const label = '{"topic":"returns","urgent":false}';
+    inEveryDialect(http(llm([user(Q)], label), llm([user(`Valid?\n${label}`)], 'yes')), { prompt: Q, response: label });
+  });
+});
+
+describe("a flow's own values", () => {
+  const templated = llm([system(RULES), ...EARLIER, user(`Be brief.\n${Q}`)], A);
+
+  test.each([
+    ['a usual key among others', { userId: 'u 1', question: Q, tone: 'very brief' }],
+    ['a nested key', { request: { body: { words: Q } }, locale: 'en' }],
+    ['positional arguments', ['s-1', Q]],
+    ['messages', { messages: [...EARLIER, user(Q)] }],
+    ['a message and its history', { message: Q, chat_history: [[EARLIER[0].content, EARLIER[1].content]] }],
+  ])('the prompt is found in %s', (_, input) => {
+    inEveryDialect(flow('ask', input, A, templated), { ...PLAIN, conversation_history: HISTORY });
+  });
+
+  test.each([['ticket-81'], [{ ticketId: 81 }]])('%j is not what the user asked', (input) => {
+    inEveryDialect(flow('ask', input, A, answer), PLAIN);
+  });
+
+  test.each([
+    ['a wrapper', { answer: A, sources: ['faq'] }],
+    ["a graph's state", { messages: [user(Q), said(A)], question: Q }],
+    ['a completion', { choices: [{ message: said(A) }] }],
+    ['a receipt', { status: 'ok', result: 'sent' }],
+    ['a stream', '<generator object ask at 0x7f3a>'],
+    ['a printed object', `RunResult(output='${A}')`],
+    ['nothing', {}],
+  ])('the answer is found when the flow returns %s', (_, output) => {
+    inEveryDialect(flow('ask', Q, output, answer), PLAIN);
+  });
+
+  test("what the flow returned beats the model's reply", () => {
+    const refusal = 'Sorry, I cannot help with that.';
+    inEveryDialect(flow('ask', Q, refusal, answer, llm([user(`Safe? ${A}`)], 'no')), { ...PLAIN, response: refusal });
+    inEveryDialect(flow('ask', Q, { answer: `${A} [1]` }, answer), { ...PLAIN, response: `${A} [1]` });
+  });
+
+  test('structured values keep their type', () => {
+    const [input, output] = [
+      { dish: 'green curry', diet: 'no nuts' },
+      { answer: 'Fine.', spice: 3 },
+    ];
+    const call = llm([user('Check green curry for: no nuts')], `\`\`\`json\n${JSON.stringify(output)}\n\`\`\``);
+    for (const dialect of Object.keys(RECORDERS)) {
+      expect(reconstruct(record(dialect, flow('check', input, output, call))).evalCase).toMatchObject({
+        input,
+        output,
+        prompt: { parts: [{ data: input }] },
+        response: { parts: [{ data: output }] },
+      });
+    }
+  });
+
+  test('a tool that only carries the structured answer is not a tool call', () => {
+    const final = { id: 'c', name: 'final_result', args: { days: 14 } };
+    inEveryDialect(agent('ask', Q, final.args, llm(loop(), asks(final))), { ...PLAIN, response: '{"days":14}' });
+  });
+});
+
+describe('failures', () => {
+  test('a fallback answer is a recovery', () => {
+    inEveryDialect(flow('ask', Q, 'Try again later.', failed(answer, 'down')), {
+      response: 'Try again later.',
+      error: false,
+    });
+  });
+
+  test('a run with no answer failed if its last step did', () => {
+    const stopped = { prompt: Q, response: null, error: true };
+    inEveryDialect(http(failed(answer, 'down')), stopped);
+    inEveryDialect(http(llm([system('Name the topic.'), user(Q)], 'returns'), failed(answer, 'down')), stopped);
+    inEveryDialect(http(llm(loop(), asks(order)), failed(tool(order), 'down')), stopped);
+  });
+
+  test('an answer that a failed run held back is not its response', () => {
+    inEveryDialect(http(failed(flow('ask', Q, A, answer), 'blocked')), { response: null, error: true });
+  });
+
+  test('text beside a pending tool call is not an answer', () => {
+    inEveryDialect(llm(loop(), { ...asks(order), content: 'Let me look.' }), { response: null, error: false });
+  });
+});
