@@ -38,6 +38,10 @@ export type Reading = {
   reply: ModelReply;
   /** Default, for a retriever: what `output` holds. */
   documents: ContextDocument[];
+  /** Default: the text in `input`. */
+  query: string;
+  /** How many documents it returned, where that is known without them. */
+  documentCount: number;
   /** These default to what `request` and `reply` say. */
   tools: ToolDeclaration[];
   model: string;

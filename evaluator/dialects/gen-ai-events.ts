@@ -7,9 +7,16 @@ import type { RecordedSpan } from './recorded-span.ts';
 export type GenAiEvent = { name: string; timeNs: bigint; fields: JsonObject };
 
 const NONE: GenAiEvent[] = [];
+const known = new WeakMap<RecordedSpan, GenAiEvent[]>();
 
-export function eventsOf({ span, logs }: RecordedSpan): GenAiEvent[] {
-  if (span.events.length === 0 && logs.length === 0) return NONE;
+export function eventsOf(recorded: RecordedSpan): GenAiEvent[] {
+  if (recorded.span.events.length === 0 && recorded.logs.length === 0) return NONE;
+  const events = known.get(recorded) ?? readEvents(recorded);
+  known.set(recorded, events);
+  return events;
+}
+
+function readEvents({ span, logs }: RecordedSpan): GenAiEvent[] {
   const fromSpan = span.events
     .filter(({ name }) => name.startsWith('gen_ai.') && !name.endsWith('.chunk'))
     .map(({ name, timeNs, attributes }) => {

@@ -64,6 +64,7 @@ export const genAi: Dialect = {
     const documents = span.value('gen_ai.retrieval.documents');
     return Array.isArray(documents) ? readDocuments(documents) : undefined;
   },
+  query: (span) => span.text('gen_ai.retrieval.query.text'),
   tools(span) {
     const definitions = content(span, 'gen_ai.tool.definitions');
     return definitions ? readTools(definitions) : undefined;

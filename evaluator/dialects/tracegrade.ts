@@ -1,4 +1,5 @@
 import { TRACEGRADE_ATTRIBUTES as KEYS } from '../../model/attributes.ts';
+import { asNumber } from '../messages/values.ts';
 import type { Dialect } from './dialect.ts';
 
 /** Our own attributes. They may be on any span, and add to the GenAI conventions. */
@@ -10,6 +11,7 @@ export const tracegrade: Dialect = {
   kind: (span) => (span.get(KEYS.kind) === 'step' ? 'step' : undefined),
   input: (span) => span.json(KEYS.input),
   output: (span) => span.json(KEYS.output),
+  documentCount: (span) => asNumber(span.get(KEYS.documentCount)),
   tags: (span) => ({
     label: span.get(KEYS.label),
     reference: span.json(KEYS.reference),

@@ -74,7 +74,10 @@ function textIn(fields: JsonObject): string | undefined {
 /** Whether a document has text of its own, and is not just an id or a record shown as JSON. */
 export function hasOwnText({ text, value }: ContextDocument): boolean {
   if (!isObject(value) || !text.startsWith('{')) return text !== '';
-  return Object.keys(value).some((key) => !['id', 'score', 'distance'].includes(key));
+  const described = Object.values(asObject(value.metadata)).some(
+    (item) => typeof item === 'string' && item.includes(' '),
+  );
+  return described || Object.keys(value).some((key) => !['id', 'score', 'distance', 'metadata'].includes(key));
 }
 
 /** Whether a value that nothing marks as retrieved is plainly a list of documents. */

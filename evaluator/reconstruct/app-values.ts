@@ -7,6 +7,7 @@ import { readParts } from '../messages/parts.ts';
 import { unprinted } from '../messages/printed.ts';
 import { readReply } from '../messages/reply.ts';
 import { asList, asObject, fieldsOf, structured } from '../messages/values.ts';
+import { isProse } from './wording.ts';
 
 // Keys are compared in lower case and without underscores. Earlier ones win.
 const QUESTION_KEYS = [
@@ -38,11 +39,6 @@ export function stringsIn(value: Json | undefined, found: string[] = []): string
   if (typeof inner === 'string') found.push(inner);
   else if (typeof inner === 'object' && inner !== null) for (const item of Object.values(inner)) stringsIn(item, found);
   return found;
-}
-
-/** Whether text is more than an id, a code or a single word. */
-export function isProse(text: string): boolean {
-  return !/^[\w.:/@-]*$/.test(text);
 }
 
 /** What an argument plainly holds: the user's turn under a usual key, or a conversation that ends in it. */

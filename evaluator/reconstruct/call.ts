@@ -1,7 +1,7 @@
 import { type Content, type FunctionCall, textOf } from '../../model/content.ts';
 import type { Usage } from '../../model/reconstruction.ts';
 import type { RecordedRequest } from '../dialects/dialect.ts';
-import { answerIn, isSpoken } from '../messages/conversation.ts';
+import { answerIn, isSpoken, splitConversation } from '../messages/conversation.ts';
 import type { Step } from './step.ts';
 
 /** One real call of a model or a tool, however many spans recorded it. */
@@ -33,8 +33,11 @@ export class Call {
     return this.steps.map((step) => step.span.spanId);
   }
 
+  /** Why it failed. An inner attempt that failed does not count if the span around it still has a reply. */
   get error(): string | undefined {
-    return this.first((step) => step.error);
+    const error = this.first((step) => step.error);
+    const [outer] = this.steps;
+    return error !== undefined && outer?.error === undefined && outer?.reply?.content.parts.length ? undefined : error;
   }
 
   get usage(): Usage | undefined {
@@ -49,6 +52,11 @@ export class Call {
     // A span around the call may have seen only the template from which the messages were made.
     const several = (step: Step): RecordedRequest | undefined => (step.request?.messages[1] ? whole(step) : undefined);
     return this.first(several) ?? this.first(whole) ?? this.first(recorded);
+  }
+
+  /** The text of the last user turn in its request. */
+  get promptText(): string {
+    return textOf(splitConversation(this.request?.messages ?? []).prompt).trim();
   }
 
   /** All that the model replied. */

@@ -34,7 +34,7 @@ export function searchesOf(outline: Outline, runs: ToolRun[], retrieverTools: st
       while (searches.length > 0 && step.contains((searches.at(-1) as Search).step)) searches.pop();
       searches.push(search);
     } else if (step.kind === 'step' && !(nearestModel && step.contains(nearestModel))) {
-      if (holdsSearch) last.query ??= queryIn(step.input);
+      if (holdsSearch) last.query ??= step.query;
       // A vector store may record only ids, while the step around it returns the text.
       const known = holdsSearch && (last.documents?.length === 0 || last.documents?.some(hasOwnText));
       if (known || !returnsDocuments(step)) continue;
@@ -64,11 +64,12 @@ function holdsDocuments(input: Json | undefined): boolean {
 function searchBy(step: Step, rule: string): Search {
   const { name, error } = step;
   const documents = error === undefined ? step.documents : undefined;
-  return { step, name, query: queryIn(step.input), documents, error, rule };
+  return { step, name, query: step.query, documents, error, rule };
 }
 
 function searchThrough({ call, result, step }: ToolRun): Search {
-  const documents = result && result.error === undefined ? readDocuments(result.response) : undefined;
+  const returned = result?.error === undefined ? result?.response : undefined;
+  const documents = returned === undefined || returned === null ? undefined : readDocuments(returned);
   return { step, name: call.name, query: queryIn(call.args), documents, error: result?.error, rule: 'retriever tool' };
 }
 
@@ -91,14 +92,14 @@ export function contextOf(searches: Search[], { mainCalls }: Outline): Found<Con
     : undefined;
 }
 
-export function retrievalOf({ name, query, documents, error }: Search): Retrieval {
-  const retrieval: Retrieval = { name, documents: documents?.length ?? null };
+export function retrievalOf({ step, name, query, documents, error }: Search): Retrieval {
+  const retrieval: Retrieval = { name, documents: step.read('documentCount') ?? documents?.length ?? null };
   if (query !== undefined) retrieval.query = query;
   if (error !== undefined) retrieval.error = error;
   return retrieval;
 }
 
 /** Whether a search returned documents whose text the trace does not hold. */
-export function lacksText({ documents, error }: Search): boolean {
-  return error === undefined && (documents === undefined || (documents.length > 0 && !documents.some(hasOwnText)));
+export function lacksText(search: Search): boolean {
+  return search.error === undefined && retrievalOf(search).documents !== 0 && !search.documents?.some(hasOwnText);
 }

@@ -1,5 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
+import { textOf } from '../../model/content.ts';
 import { Call } from './call.ts';
+import { addTo } from './groups.ts';
 import type { Step } from './step.ts';
 import { byStart } from './steps.ts';
 
@@ -33,22 +35,38 @@ function mergeNested(steps: Step[], recorded: Step[]): Call[] {
   const inside = new Map<Step, Call[]>();
   for (const step of recorded.toReversed()) {
     const inner = inside.get(step) ?? [];
-    let call = inner[0];
-    if (call && inner.every((earlier) => earlier === call || earlier.error !== undefined)) call.steps.push(step);
-    else if (call && kind !== 'tool') step.kind = 'step';
-    else {
+    let call = sameCallAmong(inner, step);
+    if (call) call.steps.push(step);
+    else if (inner.length > 1 && kind !== 'tool') {
+      step.kind = 'step';
+      call = inner[0] as Call;
+    } else {
       call = new Call(step);
       calls.push(call);
     }
     const outer = around.get(step.parent);
     if (!outer || (kind === 'tool' && !isSameTool(outer, step))) continue;
-    const siblings = inside.get(outer) ?? [];
+    addTo(inside, outer, call);
     // A group stands for more than one call, so that what is around it is a group too.
-    siblings.push(call, ...(step.kind === 'step' ? inner.slice(1, 2) : []));
-    inside.set(outer, siblings);
+    if (step.kind === 'step') addTo(inside, outer, inner[1] as Call);
   }
   for (const call of calls) call.steps.reverse();
   return calls;
+}
+
+/** Which of the calls inside a span, the latest first, is the one that it records. Others may come from callbacks. */
+function sameCallAmong(inner: Call[], step: Step): Call | undefined {
+  const [latest] = inner;
+  if (!latest) return undefined;
+  const { usage } = step;
+  const counted = inner.filter((call) => call.usage && usage);
+  const agrees = (call: Call): boolean => call.usage?.input === usage?.input && call.usage?.output === usage?.output;
+  if (inner.every((call) => call === latest || call.error !== undefined)) {
+    const [outer, own] =
+      counted.includes(latest) && !agrees(latest) ? [textOf(step.reply?.content), latest.answerText] : ['', ''];
+    return outer.includes(own) || own.includes(outer) ? latest : undefined;
+  }
+  return counted.length === inner.length ? counted.find(agrees) : undefined;
 }
 
 function isSameTool(a: Step, b: Step): boolean {

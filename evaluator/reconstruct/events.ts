@@ -7,7 +7,7 @@ import type { Step } from './step.ts';
 import { byStart } from './steps.ts';
 import type { ToolRun } from './tool-runs.ts';
 
-type Entry = { step: Step; author: Step | undefined; said: Part[]; runs: ToolRun[] };
+type Entry = { step: Step; author: Step | undefined; isReply: boolean; said: Part[]; runs: ToolRun[] };
 
 /**
  * What happened between the prompt and the answer: each earlier model reply, followed by the results of the tools
@@ -20,19 +20,27 @@ export function eventsOf(
 ): Found<IntermediateEvent[]> | undefined {
   if (runs.length === 0 && outline.modelCalls.length < 2) return undefined;
   const entries = new Map<Call | ToolRun, Entry>();
+  const askers = new Set(runs.map(({ askedBy }) => askedBy));
   let answered = false;
   for (const call of outline.modelCalls) {
     answered ||= call === answering;
-    const inTurn = call.host ? call.host.kind === 'tool' : !answered || call.toolRequests.length > 0;
+    const inTurn = call.host ? call.host.kind === 'tool' : !answered || askers.has(call);
     if (!inTurn) continue;
     const answer = call === answering ? new Set(call.answer?.parts) : undefined;
     const said = call.reply?.parts.filter((part) => ('text' in part || 'data' in part) && !answer?.has(part)) ?? [];
-    entries.set(call, { step: call.step, author: call.owner, said, runs: [] });
+    entries.set(call, { step: call.step, author: call.owner, isReply: true, said, runs: [] });
   }
   for (const run of runs) {
     const entry = run.askedBy && entries.get(run.askedBy);
     if (entry) entry.runs.push(run);
-    else entries.set(run, { step: run.step, author: (run.ran ?? answering)?.owner, said: [], runs: [run] });
+    else
+      entries.set(run, {
+        step: run.step,
+        author: (run.ran ?? answering)?.owner,
+        isReply: false,
+        said: [],
+        runs: [run],
+      });
   }
 
   const value: IntermediateEvent[] = [];
@@ -42,9 +50,7 @@ export function eventsOf(
     value.push({ event_id: `${step.span.spanId}-${value.length}`, author, creation_timestamp, content });
     spanIds.add(step.span.spanId);
   };
-  for (const entry of [...entries.values()].sort(
-    (a, b) => byStart(a.step, b.step) || Number(a.said.length > 0) - Number(b.said.length > 0),
-  )) {
+  for (const entry of [...entries.values()].sort(inOrder)) {
     const author = entry.author?.name ?? 'model';
     const parts = [...entry.said, ...entry.runs.map(({ call }) => ({ function_call: call }))];
     if (parts.length > 0) add(entry.step, author, { role: 'model', parts });
@@ -53,4 +59,9 @@ export function eventsOf(
     }
   }
   return value.length > 0 ? { value, spanIds: [...spanIds], rule: 'model replies and tool results' } : undefined;
+}
+
+/** Runs that a call's request replays came before that call's own reply. */
+function inOrder(a: Entry, b: Entry): number {
+  return byStart(a.step, b.step) || Number(a.isReply) - Number(b.isReply);
 }

@@ -19,6 +19,9 @@ export type Outline = {
   llm: boolean;
 };
 
+/** How many nearby steps or calls a rule examines, so that the work stays linear in the size of the trace. */
+export const REACH = 64;
+
 const HOSTS = new Set<Kind>(['tool', 'retriever', 'reranker', 'guardrail', 'evaluator']);
 const LLM_WORK = new Set<Kind>(['model', 'agent', 'flow', 'retriever']);
 

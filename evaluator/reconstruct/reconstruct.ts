@@ -7,7 +7,6 @@ import { structured } from '../messages/values.ts';
 import type { PriceOverrides } from '../prices.ts';
 import type { Call } from './call.ts';
 import { contextOf, lacksText, retrievalOf, searchesOf } from './context.ts';
-import { settingOf } from './conversation.ts';
 import { eventsOf } from './events.ts';
 import { failureOf } from './failure.ts';
 import type { Found } from './found.ts';
@@ -15,9 +14,10 @@ import { answerUnrecorded, noticesOf } from './gaps.ts';
 import { framesAround, type Outline, outline as outlineOf, runFrames } from './outline.ts';
 import { questionOf } from './prompt.ts';
 import { type Answer, answerOf } from './response.ts';
+import { settingOf } from './setting.ts';
 import { spendingOf } from './spending.ts';
 import type { Step } from './step.ts';
-import { stepsOf } from './steps.ts';
+import { byStart, stepsOf } from './steps.ts';
 import { tagsOf, tagText } from './tags.ts';
 import { type ToolRun, toolRunsOf } from './tool-runs.ts';
 
@@ -35,7 +35,7 @@ export function reconstruct(trace: Trace, options: ReconstructOptions = {}): Rec
   const searches = searchesOf(outline, requested, options.retrieverTools);
   const answer = answerOf(outline, frames, searches);
   const { call } = answer;
-  const runs = requested.filter((run) => !carriesAnswer(run, answer));
+  const runs = requested.filter((run) => !isOutputTool(run, answer));
   const error = failureOf(outline, frames, answer, runs);
   const context = contextOf(searches, outline);
   const setting = settingOf(outline, questionOf(outline, frames, call, searches), call, context?.value ?? []);
@@ -98,9 +98,11 @@ export function reconstruct(trace: Trace, options: ReconstructOptions = {}): Rec
   return { evalCase, facts, sources, notices: noticesOf(outline, evalCase, call, spending), kinds };
 }
 
-/** Frameworks get a structured answer by offering the model a tool that is never run. */
-function carriesAnswer({ askedBy, ran, call }: ToolRun, answer: Answer): boolean {
-  return !ran && askedBy === answer.call && isDeepStrictEqual(call.args, structured(textOf(answer.response?.value)));
+/** Frameworks get structured output, for the answer or for a later review of it, by offering a tool that never runs. */
+function isOutputTool({ askedBy, result, call }: ToolRun, answer: Answer): boolean {
+  if (result || !askedBy || askedBy.host || !answer.call || !answer.response) return false;
+  if (askedBy !== answer.call) return byStart(askedBy.step, answer.call.step) > 0;
+  return isDeepStrictEqual(call.args, structured(textOf(answer.response.value)));
 }
 
 /** Some frameworks list the tools once for the agent, and not for each of its calls. */

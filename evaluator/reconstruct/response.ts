@@ -4,12 +4,13 @@ import { isObject, type Json } from '../../model/json.ts';
 import { hasToolParts } from '../messages/conversation.ts';
 import { structured } from '../messages/values.ts';
 import { answeringCall } from './answering-call.ts';
-import { answeredIn, isProse, stringsIn } from './app-values.ts';
+import { answeredIn, stringsIn } from './app-values.ts';
 import type { Call } from './call.ts';
 import type { Search } from './context.ts';
 import type { Found } from './found.ts';
-import { framesAround, type Outline } from './outline.ts';
+import { framesAround, type Outline, REACH } from './outline.ts';
 import type { Step } from './step.ts';
+import { isPlaceholder, isPrintedObject, isProse } from './wording.ts';
 
 export type Answer = {
   /** The model call that gave the answer, or was meant to. */
@@ -17,125 +18,128 @@ export type Answer = {
   response: Found<Content> | undefined;
 };
 
-/** How far back to look for the call whose reply the run returned. */
-const LOOK_BACK = 50;
+/** The calls whose reply a run may have returned. `all` has the latest first, and `main` is in the order made. */
+type Writers = { all: Call[]; main: Call[]; likeliest(): Call | undefined };
+type Returned = { value: Content; call: Call | undefined };
 
-/** What instrumentations write for a stream, a promise or another object that they cannot serialise. */
-const PLACEHOLDER =
-  /^(?:<[\w. <>-]{1,200}(?: at 0x[\da-f]+)?>|\[object \w+\]|\[unserializable\]|None|null|undefined|)$/;
-/** Cut-off JSON, or an object as Python prints it. */
-const SERIALISED = /^(?:\{["']|\[\{|[A-Z]\w{2,60}\(\w+=|\w{1,30}=['"[])/;
-
-/** What the run returned has the last word. Where it was not recorded, the answering call's reply stands in. */
+/** What the run returned has the last word. Where that was not recorded, the answering call's reply stands in. */
 export function answerOf(outline: Outline, frames: Step[], searches: Search[]): Answer {
-  const guess = (): Call | undefined => answeringCall(outline, searches);
-  const returned = (frame: Step): Answer | undefined => returnedBy(frame, outline, guess);
+  const writers = writersIn(outline, searches);
   // An inner step may return anything, such as the name of the next one.
-  const speaks = (frame: Step, at: number): boolean => at === 0 || frame.kind !== 'step';
-  for (const frame of frames.filter(speaks)) {
-    const answer = returned(frame);
-    if (answer) return answer;
-  }
+  const outer = frames.filter((frame, at) => at === 0 || frame.kind !== 'step').slice(0, REACH);
+  const returned = firstReturned(outer, writers);
+  if (returned) return returned;
 
-  const call = guess();
-  if (!call) return { call, response: undefined };
+  const call = writers.likeliest();
+  if (!call || call.error !== undefined) return { call, response: undefined };
   if (call.answer) return { call, response: replyOf(call, outline) };
-  for (const frame of framesAround(call)
-    .filter((step) => !frames.includes(step) || step.kind === 'step')
-    .slice(-LOOK_BACK)
-    .reverse()) {
-    const answer = call.error === undefined && (frame.kind !== 'step' || !call.reply) ? returned(frame) : undefined;
-    if (answer?.response) return { call, response: answer.response };
-  }
-  return { call, response: undefined };
+  const around = framesAround(call).filter((frame) => frame.kind !== 'step' || !call.reply);
+  return { call, response: firstReturned(around.slice(-REACH).reverse(), writers)?.response };
 }
 
-function returnedBy(frame: Step, outline: Outline, guess: () => Call | undefined): Answer | undefined {
-  const output = frame.error === undefined && frame.kind !== 'retriever' ? frame.output : undefined;
-  if (output === undefined || isPlaceholder(output)) return undefined;
-  const calls = outline.modelCalls
-    .filter((call) => !call.host || call.host.kind === 'tool')
-    .slice(-LOOK_BACK)
-    .reverse();
+function writersIn(outline: Outline, searches: Search[]): Writers {
   // An agent that passes on a sub-agent's words is still the one that answered.
-  calls.sort((a, b) => Number(a.host !== undefined) - Number(b.host !== undefined));
-  const found = (value: Content, call: Call | undefined): Answer => ({
-    call: call ?? guess(),
-    response: { value, spanIds: [frame.span.spanId], rule: `output of the ${frame.kind}` },
-  });
+  const inTools = outline.modelCalls.filter(({ host }) => host?.kind === 'tool');
+  let likeliest: Call | undefined;
+  return {
+    all: [...inTools.slice(-REACH), ...outline.mainCalls.slice(-REACH)].reverse(),
+    main: outline.mainCalls,
+    likeliest: () => (likeliest ??= answeringCall(outline, searches)),
+  };
+}
 
+function firstReturned(frames: Step[], writers: Writers): Answer | undefined {
+  for (const frame of frames) {
+    const output = frame.error === undefined && frame.kind !== 'retriever' ? frame.output : undefined;
+    const returned = output === undefined || saysNothing(output) ? undefined : answerInOutput(output, writers);
+    if (!returned) continue;
+    const response = { value: returned.value, spanIds: [frame.span.spanId], rule: `output of the ${frame.kind}` };
+    return { call: returned.call ?? writers.likeliest(), response };
+  }
+  return undefined;
+}
+
+function saysNothing(output: Json): boolean {
+  if (typeof output === 'string') return isPlaceholder(output);
+  return output === null || (isObject(output) && Object.keys(output).length === 0);
+}
+
+function answerInOutput(output: Json, writers: Writers): Returned | undefined {
   const whole = structured(output);
-  const writer = typeof whole === 'object' ? calls.find((call) => wrote(call, whole)) : undefined;
-  if (writer) return found(contentOf('model', output), writer);
+  const writer = writers.all.find((call) => wrote(call, whole));
+  if (writer) return { value: contentOf('model', output), call: writer };
 
-  const plain =
-    answeredIn(whole) ?? (typeof output === 'string' && !isObject(whole) ? contentOf('model', output) : undefined);
-  if (plain) {
-    const text = textOf(plain).trim();
-    const call =
-      calls.find(({ answerText }) => answerText === text) ?? calls.find((other) => wrote(other, structured(text)));
-    if (call) return found(plain, call);
-    const guessed = guess();
-    if (guessed?.answer && joinsReplies(text, guessed, outline)) return found(guessed.answer, guessed);
-    if (guessed?.answer && SERIALISED.test(text) && !SERIALISED.test(guessed.answerText)) return undefined;
-    const quoted = (other: Call | undefined): boolean =>
-      isProse(other?.answerText ?? '') && text.includes(other?.answerText ?? '');
-    if (isProse(text) || typeof output === 'string' || !isProse(guessed?.answerText ?? '')) {
-      return found(plain, quoted(guessed) ? guessed : (calls.find(quoted) ?? guessed));
-    }
-  }
-  if (plain === undefined && answeredIn(whole) === null) return undefined;
+  const plain = answeredIn(whole);
+  if (plain === null) return undefined;
+  if (!plain) return answerInWrapper(whole, writers);
+  const text = textOf(plain).trim();
+  const parsed = structured(text);
+  const call =
+    writers.all.find(({ answerText }) => answerText === text) ?? writers.all.find((other) => wrote(other, parsed));
+  if (call) return { value: plain, call };
 
-  // The result is a wrapper or a graph's state, with the answer under a key of the app's own.
-  const strings = stringsIn(whole).map((text) => text.trim());
-  const guessed = guess();
-  const inside = [guessed, ...calls].find((call) => call?.answerText && strings.includes(call.answerText));
-  if (inside?.answer && (inside === guessed || isProse(inside.answerText))) return found(inside.answer, inside);
-  const parsed = structured(guessed?.answerText);
-  if (
-    guessed?.answer &&
-    typeof parsed === 'object' &&
-    Object.values(whole ?? {}).some((item) => isDeepStrictEqual(item, parsed))
-  ) {
-    return found(contentOf('model', parsed), guessed);
+  const likeliest = writers.likeliest();
+  const reply = likeliest?.answerText ?? '';
+  if (likeliest?.answer && joinsReplies(text, likeliest, writers)) return { value: likeliest.answer, call: likeliest };
+  if (reply !== '' && isPrintedObject(text) && !isPrintedObject(reply)) return undefined;
+  // A bare word under a key such as `result` may be a status, unless the model said it.
+  if (typeof whole !== 'string' && !isProse(text) && isProse(reply) && !reply.includes(text)) {
+    return answerInWrapper(whole, writers);
   }
-  // The answer was in a stream that could not be recorded.
-  if (guessed?.answer && strings.some((text) => text.startsWith('<') && isPlaceholder(text))) return undefined;
-  // A receipt, such as `{ok: true}`, is not what the user was told.
-  if (typeof parsed === 'string' && isProse(parsed) && !strings.some(isProse)) return undefined;
-  return found(contentOf('model', output), guessed);
+  const edited = (other: Call | undefined): boolean =>
+    other !== undefined &&
+    isProse(other.answerText) &&
+    (text.includes(other.answerText) || other.answerText.includes(text));
+  return { value: plain, call: [likeliest, ...writers.all].find(edited) };
 }
 
 /** Whether text is the answer, after all that the model said while it was still calling tools. */
-function joinsReplies(text: string, answering: Call, { mainCalls }: Outline): boolean {
+function joinsReplies(text: string, answering: Call, { main }: Writers): boolean {
   if (!text.endsWith(answering.answerText)) return false;
-  const interim = mainCalls.filter((call) => call.owner === answering.owner && call.toolRequests.length > 0);
+  const interim = main.filter((call) => call.owner === answering.owner && call.toolRequests.length > 0);
   const joined = [...interim, answering].map(({ reply }) => textOf(reply)).join('');
   return joined.replace(/\s/g, '') === text.replace(/\s/g, '');
 }
 
-function isPlaceholder(output: Json): boolean {
-  if (typeof output === 'string') return output.length < 250 && PLACEHOLDER.test(output.trim());
-  return output === null || (isObject(output) && Object.keys(output).length === 0);
+/** In a wrapper or a graph's state with keys of the app's own, the answer is the value that a model wrote. */
+function answerInWrapper(whole: Json, writers: Writers): Returned | undefined {
+  const strings = stringsIn(whole).map((text) => text.trim());
+  const likeliest = writers.likeliest();
+  const reply = structured(likeliest?.answerText ?? '');
+  if (typeof reply !== 'string' && Object.values(whole ?? {}).some((item) => isDeepStrictEqual(item, reply))) {
+    return { value: contentOf('model', reply), call: likeliest };
+  }
+  for (const call of likeliest ? [likeliest, ...writers.all] : []) {
+    const written = call.answerText;
+    if (call.answer && strings.includes(written) && (call === likeliest || isProse(written))) {
+      return { value: call.answer, call };
+    }
+    const extended = call === likeliest && isProse(written) && strings.find((text) => text.includes(written));
+    if (extended) return { value: contentOf('model', extended), call };
+  }
+  // The answer was in a stream that could not be recorded.
+  if (likeliest?.answer && strings.some((text) => text.startsWith('<') && isPlaceholder(text))) return undefined;
+  // A receipt such as `{ok: true}`, or the chunks of a stream, adds nothing to the model's reply.
+  const addsNothing =
+    typeof reply === 'string' && isProse(reply) && strings.every((text) => !isProse(text) || reply.includes(text));
+  return addsNothing ? undefined : { value: contentOf('model', whole), call: likeliest };
 }
 
 /** Whether a structured value is the model's own: its reply as JSON, or the arguments of an output tool. */
 function wrote(call: Call, value: Json): boolean {
   if (typeof value !== 'object') return false;
-  const text = call.answerText.replace(/^```(?:json)?/, '').replace(/```$/, '');
-  return (
-    isDeepStrictEqual(structured(text), value) || call.toolRequests.some(({ args }) => isDeepStrictEqual(args, value))
-  );
+  const reply = structured(call.answerText.replace(/^```(?:json)?|```$/g, ''));
+  return isDeepStrictEqual(reply, value) || call.toolRequests.some(({ args }) => isDeepStrictEqual(args, value));
 }
 
 function replyOf(call: Call, { mainCalls }: Outline): Found<Content> {
   const answer = call.answer as Content;
-  const rule = mainCalls.at(-1) === call ? 'reply of the last model call' : 'reply that later calls only review';
   const begun = prefillOf(call, mainCalls);
   return {
     value: begun ? { role: 'model', parts: [{ text: begun }, ...answer.parts] } : answer,
     spanIds: call.spanIds,
-    rule,
+    rule:
+      call.host || mainCalls.at(-1) === call ? 'reply of the last model call' : 'reply that later calls only review',
   };
 }
 

@@ -117,6 +117,30 @@ const RUNS = {
   'a guardrail, then a title': [
     [answer, llm([user(`Harmful? ${A}`)], 'no'), llm([user(`Title for: ${Q}`)], 'Sale returns')],
   ],
+  'a grader that answers through a tool': [
+    [answer, llm([user(`Is it right?\n${A}`)], asks({ id: 'g', name: 'Grade', args: { ok: true } }))],
+  ],
+  'a classifier with worked examples': [
+    [llm([system('Name the topic.'), user('Where is it?'), said('shipping'), user(Q)], 'returns'), answer],
+  ],
+  'a question found only by its label': [
+    [retriever(undefined, DOCS), llm([system(RULES), filled(Q)], A)],
+    { context: DOCS },
+  ],
+  'a tool span named after its function': [
+    [llm(loop(), asks(order)), tool({ ...order, name: 'lookup_impl' }, tool(stock)), llm(loop(order), A)],
+    { tool_calls: calls(order) },
+  ],
+  'a check made by a callback inside the call': [
+    [
+      llm([system(RULES), user(Q)], A, {
+        ...llm([user(`Safe? ${A}`)], 'ok'),
+        dialect: 'genAi',
+        attributes: { 'gen_ai.usage.input_tokens': 5 },
+      }),
+    ],
+    { usage: { input: 15, output: 4 } },
+  ],
   'a title call that fails': [[answer, failed(llm([user(`Write a title for: ${Q}`)]), 'timeout')]],
   'guardrail steps on both sides': [
     [
@@ -320,6 +344,13 @@ describe("a flow's own values", () => {
     ['a receipt', { status: 'ok', result: 'sent' }],
     ['a stream', '<generator object ask at 0x7f3a>'],
     ['a printed object', `RunResult(output='${A}')`],
+    [
+      'the chunks of a stream',
+      [
+        { type: 'delta', piece: A.slice(0, 20) },
+        { type: 'delta', piece: A.slice(20) },
+      ],
+    ],
     ['nothing', {}],
   ])('the answer is found when the flow returns %s', (_, output) => {
     inEveryDialect(flow('ask', Q, output, answer), PLAIN);

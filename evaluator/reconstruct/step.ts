@@ -9,6 +9,7 @@ import { readDocuments } from '../messages/documents.ts';
 import { withReActParts } from '../messages/react-text.ts';
 import { type FinishReason, type ModelReply, readReply } from '../messages/reply.ts';
 import { readRequest } from '../messages/request.ts';
+import { queryIn } from './app-values.ts';
 
 /** A span as the dialects read it, in its place in the tree. Content is read when it is first asked for. */
 export class Step {
@@ -73,6 +74,11 @@ export class Step {
   get reply(): ModelReply | undefined {
     if (this.#reply === null) this.#reply = withReActParts(this.read('reply') ?? replyIn(this.output));
     return this.#reply;
+  }
+
+  /** What it searched for. */
+  get query(): string | undefined {
+    return this.read('query') ?? queryIn(this.input);
   }
 
   /** What it returned, read as documents. */

@@ -1,4 +1,5 @@
 import type { LogRecord, Span, Trace } from '../../model/span.ts';
+import { groupBy } from './groups.ts';
 import { Step } from './step.ts';
 
 const NO_LOGS: readonly LogRecord[] = [];
@@ -8,18 +9,11 @@ const NO_LOGS: readonly LogRecord[] = [];
  * parent is missing starts a tree of its own, and so does one member of a cycle.
  */
 export function stepsOf(trace: Trace): Step[] {
-  const logs = new Map<string, LogRecord[]>();
-  for (const record of trace.logs) {
-    if (record.spanId === null) continue;
-    const known = logs.get(record.spanId);
-    if (known) known.push(record);
-    else logs.set(record.spanId, [record]);
-  }
-
+  const logs = groupBy(trace.logs, (record) => record.spanId);
   const byId = new Map<string | null, Step>();
   for (const span of trace.spans) byId.set(span.spanId, new Step(span, logs.get(span.spanId) ?? NO_LOGS));
   for (const [spanId, records] of logs) {
-    if (byId.has(spanId)) continue;
+    if (spanId === null || byId.has(spanId)) continue;
     const step = new Step(standIn(spanId, records), records);
     if (step.kind !== 'other') byId.set(spanId, step);
   }
