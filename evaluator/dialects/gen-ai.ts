@@ -40,6 +40,8 @@ export const genAi: Dialect = {
     span.has('gen_ai.input.messages') ||
     span.has('gen_ai.output.messages') ||
     span.has('gen_ai.tool.name') ||
+    span.has('gen_ai.usage.input_tokens') ||
+    span.has('gen_ai.usage.prompt_tokens') ||
     span.logs.some(({ eventName }) => eventName.startsWith('gen_ai.') && eventName !== 'gen_ai.evaluation.result'),
   captureHint:
     "Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT to true (SPAN_ONLY in newer versions) or turn on the instrumentation's own content option, and export logs as well as traces.",

@@ -66,7 +66,8 @@ function sameCallAmong(inner: Call[], step: Step): Call | undefined {
       counted.includes(latest) && !agrees(latest) ? [textOf(step.reply?.content), latest.answerText] : ['', ''];
     return outer.includes(own) || own.includes(outer) ? latest : undefined;
   }
-  return counted.length === inner.length ? counted.find(agrees) : undefined;
+  // If every inner call has its own reply, nothing is lost by reading the span as a group.
+  return counted.length === inner.length ? counted.find((call) => agrees(call) && !call.reply) : undefined;
 }
 
 function isSameTool(a: Step, b: Step): boolean {
