@@ -23,3 +23,8 @@ export type Score = Outcome & {
   /** The input that was too long for a model. */
   cuts?: InputCut[];
 };
+
+/** Feedback stands among a trace's scores under this name, so that filters and statistics treat both alike. */
+export function feedbackName(name: string): string {
+  return `feedback:${name}`;
+}

@@ -1,0 +1,31 @@
+import type { Command } from 'commander';
+import type { ServerFlags } from '../server/options.ts';
+import { untilStopped } from './until-stopped.ts';
+
+export function addServe(program: Command): void {
+  program
+    .command('serve')
+    .description('receive, score and show traces')
+    .option('--port <port>', 'for OTLP/HTTP, the API and the dashboard (default: 4318)')
+    .option('--grpc-port <port>', 'for OTLP/gRPC (default: 4317)')
+    .option('--host <host>', 'the address to listen on (default: localhost)')
+    .option('--data <folder>', 'where the embedded database is kept (default: .tracegrade)')
+    .option('--database-url <url>', 'a Postgres database to use instead')
+    .option('--roles <roles>', 'some of collector,evaluator,api (default: all)')
+    .option('--config <file>', 'the config file (default: tracegrade.config.ts, if there is one)')
+    .action(serve);
+}
+
+async function serve(flags: ServerFlags & { config?: string }): Promise<void> {
+  const stopped = untilStopped();
+  const { loadConfig } = await import('../server/config.ts');
+  const { resolveOptions } = await import('../server/options.ts');
+  const { startServer } = await import('../server/start.ts');
+  const config = await loadConfig(flags.config);
+  const options = resolveOptions(flags, config);
+  const server = await startServer({ options, config });
+  console.log(`tracegrade is ready at ${server.url}`);
+  if (options.roles.includes('collector')) console.log(`Send traces with OTEL_EXPORTER_OTLP_ENDPOINT=${server.url}`);
+  await stopped;
+  await server.stop();
+}

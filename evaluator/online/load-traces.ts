@@ -1,0 +1,52 @@
+import type { Reconstruction } from '../../model/reconstruction.ts';
+import type { Trace } from '../../model/span.ts';
+import { assembleTrace } from '../../otlp/assemble.ts';
+import { type FragmentQuery, readArrivals, readFragments } from '../../store/fragments.ts';
+import { groupByLane, laneOf } from '../../store/lanes.ts';
+import type { Sql } from '../../store/schema.ts';
+import type { StoredTrace } from '../../store/trace-reads.ts';
+import { reconstruct } from '../reconstruct/reconstruct.ts';
+import { chunkBySize, MAX_TRACE_BYTES } from './trace-chunks.ts';
+
+export type LoadedTrace = { stored: StoredTrace; trace: Trace; reconstruction: Reconstruction };
+
+/**
+ * Rebuilds settled traces' cases from their fragments, in bounded memory and in no set order. It runs no user code.
+ * Traces that could not be processed are left out.
+ */
+export async function* loadTraces(db: Sql, traces: StoredTrace[]): AsyncGenerator<LoadedTrace> {
+  const processed = traces.filter(({ summary }) => summary.failure === null);
+  for (const [lane, group] of groupByLane(processed, idOf)) {
+    const arrivals = group.length > 1 ? await readArrivals(db, queryFor(lane, group)) : undefined;
+    for (const chunk of chunkBySize(group, (stored) => arrivals?.get(idOf(stored))?.bytes ?? 0)) {
+      const fragments = await readFragments(db, queryFor(lane, chunk));
+      for (const stored of chunk) {
+        // Later arrivals belong to the next revision, which the stored scores know nothing of.
+        const settled = fragments.get(idOf(stored))?.filter(({ arrivedAt }) => arrivedAt <= stored.lastArrivedAt);
+        const trace = assembleTrace(idOf(stored), settled ?? []);
+        yield { stored, trace, reconstruction: reconstruct(trace) };
+      }
+    }
+  }
+}
+
+/** All that has arrived of a trace, whether it has settled or not. Undefined if that is nothing, or too much. */
+export async function loadArrived(db: Sql, traceId: string): Promise<Trace | undefined> {
+  const query = { lane: laneOf(traceId), traceIds: [traceId] };
+  const arrivals = (await readArrivals(db, query)).get(traceId);
+  if (!arrivals || arrivals.bytes > MAX_TRACE_BYTES) return undefined;
+  return assembleTrace(traceId, (await readFragments(db, { ...query, since: arrivals.first })).get(traceId) ?? []);
+}
+
+function idOf({ summary }: StoredTrace): string {
+  return summary.traceId;
+}
+
+function queryFor(lane: number, traces: StoredTrace[]): FragmentQuery {
+  return {
+    lane,
+    traceIds: traces.map(idOf),
+    since: new Date(Math.min(...traces.map(({ firstArrivedAt }) => firstArrivedAt.getTime()))),
+    until: new Date(Math.max(...traces.map(({ lastArrivedAt }) => lastArrivedAt.getTime()))),
+  };
+}

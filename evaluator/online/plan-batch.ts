@@ -1,0 +1,51 @@
+import { type Arrivals, readArrivals } from '../../store/fragments.ts';
+import { type Note, readNotes } from '../../store/notes.ts';
+import type { Sql } from '../../store/schema.ts';
+import { readVersions, type StoredVersion } from '../../store/trace-writes.ts';
+import { readWaiting, type WaitingTrace } from '../../store/waiting-traces.ts';
+import { type SettlingTimes, settlesAt } from './settling.ts';
+
+export type ReadyTrace = { traceId: string; arrivals: Arrivals; stored: StoredVersion | undefined };
+
+export type BatchPlan = {
+  /** The notes that the batch answers. They were read before any fragment, so no arrival goes unseen. */
+  notes: Note[];
+  /** Traces that were waiting, and are now settled or in `waiting` with a new time. */
+  waited: string[];
+  waiting: WaitingTrace[];
+  ready: ReadyTrace[];
+  /** No fragment of the batch arrived before this. */
+  since: Date;
+};
+
+const BATCH_TRACES = 400;
+
+/** Takes a lane's oldest work, and decides for each trace whether it is derived now, waits, or is up to date. */
+export async function planBatch(db: Sql, lane: number, times: SettlingTimes): Promise<BatchPlan> {
+  const notes = await readNotes(db, lane, times.quietMs, BATCH_TRACES);
+  const pendingSince = new Map<string, Date>();
+  const notePending = (traceId: string, time: Date): void => {
+    const known = pendingSince.get(traceId);
+    if (!known || time < known) pendingSince.set(traceId, time);
+  };
+  for (const note of notes) for (const traceId of note.traceIds) notePending(traceId, note.arrivedAt);
+  const forced = new Set(notes.flatMap(({ task, traceIds }) => (task ? traceIds : [])));
+  const { now, waiting } = await readWaiting(db, lane, [...pendingSince.keys()], BATCH_TRACES);
+  for (const { traceId, since } of waiting) notePending(traceId, since);
+
+  const traceIds = [...pendingSince.keys()];
+  const versions = await readVersions(db, lane, traceIds);
+  const firstArrivals = [...pendingSince.values(), ...Array.from(versions.values(), (stored) => stored.firstArrivedAt)];
+  const since = new Date(Math.min(now.getTime(), ...firstArrivals.map(Number)));
+  const plan: BatchPlan = { notes, waited: waiting.map(({ traceId }) => traceId), waiting: [], ready: [], since };
+
+  for (const [traceId, arrivals] of await readArrivals(db, { lane, traceIds, since })) {
+    const stored = versions.get(traceId);
+    if (stored?.fragmentCount === arrivals.count && !forced.has(traceId)) continue;
+    const pending = pendingSince.get(traceId) ?? now;
+    const dueAt = settlesAt(arrivals, pending, times);
+    if (dueAt <= now || forced.has(traceId)) plan.ready.push({ traceId, arrivals, stored });
+    else plan.waiting.push({ traceId, since: pending, dueAt });
+  }
+  return plan;
+}

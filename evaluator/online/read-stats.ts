@@ -1,0 +1,132 @@
+import type { MetricStats, Stats, StatsAnswer, StatsQuery } from '../../model/api/stats.ts';
+import { UserError } from '../../model/errors.ts';
+import { type Filter, toDate } from '../../model/filter.ts';
+import { groupBy } from '../../model/group-by.ts';
+import { SCORES, TRAFFIC } from '../../store/rollups.ts';
+import type { Sql } from '../../store/schema.ts';
+import { OUTCOMES } from '../../store/score-columns.ts';
+import { readSums, type SumQuery, type SumRow } from '../../store/sums.ts';
+import { addSums, emptySums, estimateMean, type Sums } from '../stats/interval.ts';
+import { periodStarts } from '../stats/periods.ts';
+
+export type TrafficRow = SumRow<keyof typeof TRAFFIC.sums> & { latency_bin: number };
+export type ScoreRow = SumRow<keyof Sums> & {
+  metric: string;
+  metric_version: string;
+  outcome: number;
+  value_bin: number;
+};
+export type StatsRows = { traffic: TrafficRow[]; scores: ScoreRow[] };
+
+/** A metric's declared range, if it has one. */
+export type RangeOf = (metric: string) => readonly [number, number] | undefined;
+
+export async function readStats(db: Sql, filter: Filter, query: StatsQuery, rangeOf: RangeOf): Promise<StatsAnswer> {
+  const { groupBy: dimension, interval, timeZone } = query;
+  const to = filter.to === undefined ? Date.now() : toDate(filter.to).getTime();
+  if (interval && filter.from === undefined) throw new UserError('interval: a series needs `from`');
+  const from = toDate(filter.from ?? 0).getTime();
+  const starts = interval && periodStarts(from, to, interval, timeZone);
+  const rows = await readStatsRows(db, { filter, groupBy: dimension && [dimension], periodStarts: starts });
+  const answer: StatsAnswer = summarise(rows, rangeOf);
+  if (dimension) {
+    answer.groups = [...splitRows(rows, (row) => row.group[0] ?? null)]
+      .map(([key, part]) => ({ key, part, traces: total(part.traffic, 'traces') }))
+      .sort((a, b) => b.traces - a.traces || String(a.key).localeCompare(String(b.key)))
+      .slice(0, query.groups)
+      .map(({ key, part }) => ({ key, ...summarise(part, rangeOf) }));
+  }
+  if (starts) {
+    const periods = splitRows(rows, (row) => row.period);
+    answer.series = starts.map((start, i) => ({
+      fromMs: Math.max(start, from),
+      toMs: starts[i + 1] ?? to,
+      ...summarise(periods.get(i) ?? { traffic: [], scores: [] }, rangeOf),
+    }));
+  }
+  return answer;
+}
+
+export async function readStatsRows(db: Sql, query: Omit<SumQuery<never>, 'keys'>): Promise<StatsRows> {
+  const [traffic, scores] = await Promise.all([
+    readSums(db, TRAFFIC, { ...query, keys: ['latency_bin'] }),
+    readSums(db, SCORES, { ...query, keys: ['metric', 'metric_version', 'outcome', 'value_bin'] }),
+  ]);
+  return { traffic, scores } as StatsRows;
+}
+
+export function splitRows<Key>(rows: StatsRows, keyOf: (row: TrafficRow | ScoreRow) => Key): Map<Key, StatsRows> {
+  const [traffic, scores] = [groupBy(rows.traffic, keyOf), groupBy(rows.scores, keyOf)];
+  return new Map([...traffic].map(([key, part]) => [key, { traffic: part, scores: scores.get(key) ?? [] }]));
+}
+
+export function summarise({ traffic, scores }: StatsRows, rangeOf: RangeOf): Stats {
+  const [traces, priced] = [total(traffic, 'traces'), total(traffic, 'priced')];
+  const metrics = [...groupBy(scores, (row) => `${row.metric}\0${row.metric_version}`).values()];
+  return {
+    traces,
+    errors: total(traffic, 'errors'),
+    latencyMs: traces > 0 ? latencyOf(traffic, traces) : null,
+    tokens: { input: total(traffic, 'input_tokens'), output: total(traffic, 'output_tokens') },
+    costUsd: priced > 0 ? total(traffic, 'cost_usd') : null,
+    unpriced: traces - priced,
+    metrics: metrics
+      .map((rows) => summariseMetric(rows, rangeOf))
+      .sort((a, b) => a.metric.localeCompare(b.metric) || b.count - a.count),
+  };
+}
+
+function summariseMetric(rows: ScoreRow[], rangeOf: RangeOf): MetricStats {
+  const { metric, metric_version: version } = rows[0] as ScoreRow;
+  const having = (outcome: number): ScoreRow[] => rows.filter((row) => row.outcome === outcome);
+  const valued = rows.filter((row) => row.outcome >= OUTCOMES.scored);
+  const sums = valued.reduce(addSums, emptySums());
+  const passes = passSums(rows);
+  // Most metrics that declare no range are shares or yes-or-no, and a few equal values must not look certain.
+  const inUnitRange = valued.every((row) => row.value_bin >= 0 && row.wx <= row.w * (1 + 1e-9));
+  return {
+    metric,
+    version,
+    count: sums.n,
+    ...estimateMean(sums, rangeOf(metric) ?? (inUnitRange ? [0, 1] : undefined)),
+    skipped: total(having(OUTCOMES.skipped), 'n'),
+    failed: total(having(OUTCOMES.failed), 'n'),
+    passRate: passes.n > 0 ? estimateMean(passes, [0, 1]) : null,
+    distribution: [...groupBy(valued, (row) => row.value_bin)]
+      .map(([bin, part]) => ({ from: bin / 10, share: total(part, 'w') / sums.w }))
+      .sort((a, b) => a.from - b.from),
+  };
+}
+
+/** The sums of the scores that have a verdict, with 1 for a pass and 0 for the rest. */
+export function passSums(rows: ScoreRow[]): Sums {
+  const sums = emptySums();
+  for (const { outcome, n, w, w2 } of rows) {
+    const x = Number(outcome === OUTCOMES.passed);
+    if (outcome >= OUTCOMES.notPassed) addSums(sums, { n, w, wx: w * x, w2, w2x: w2 * x, w2x2: w2 * x });
+  }
+  return sums;
+}
+
+/** A percentile is the mean latency of the bin that it falls in. */
+function latencyOf(rows: TrafficRow[], traces: number): Stats['latencyMs'] {
+  const bins = [...groupBy(rows, (row) => row.latency_bin)].sort(([a], [b]) => a - b);
+  const percentile = (share: number): number => {
+    let seen = 0;
+    for (const [, bin] of bins) {
+      seen += total(bin, 'traces');
+      if (seen >= share * traces) return total(bin, 'duration_ms') / total(bin, 'traces');
+    }
+    return 0;
+  };
+  return {
+    mean: total(rows, 'duration_ms') / traces,
+    p50: percentile(0.5),
+    p95: percentile(0.95),
+    p99: percentile(0.99),
+  };
+}
+
+function total<Column extends string>(rows: Record<Column, number>[], column: Column): number {
+  return rows.reduce((sum, row) => sum + row[column], 0);
+}

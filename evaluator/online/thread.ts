@@ -1,0 +1,19 @@
+// The evaluator's own thread, so that deriving a large trace never holds up an acknowledgement or a page.
+import { parentPort, workerData } from 'node:worker_threads';
+import type { Log } from '../../model/log.ts';
+import { connect } from '../../store/connect.ts';
+import { runEvaluator } from './evaluator.ts';
+import type { LogMessage, ThreadData } from './start-thread.ts';
+
+const { address, options } = workerData as ThreadData;
+const forward =
+  (level: keyof Log): Log['info'] =>
+  (fields, message) =>
+    parentPort?.postMessage({ level, fields, message } satisfies LogMessage);
+const stop = new AbortController();
+parentPort?.once('message', () => stop.abort());
+
+const db = connect(address, { size: 6, timeoutMs: 120_000 });
+await runEvaluator(db, options, stop.signal, { info: forward('info'), warn: forward('warn'), error: forward('error') });
+await db.destroy();
+process.exit();

@@ -1,0 +1,21 @@
+/** A trace's fragments are held in memory together, so a larger one is marked and not processed. */
+export const MAX_TRACE_BYTES = 256 * 2 ** 20;
+
+export const TRACE_TOO_LARGE = `the trace is over the limit of ${MAX_TRACE_BYTES / 2 ** 20} MiB`;
+
+const CHUNK_BYTES = 8 * 2 ** 20;
+
+/** Groups traces, in order, so that each group's fragments can be read at once in little memory. */
+export function chunkBySize<T>(traces: T[], bytesOf: (trace: T) => number): T[][] {
+  const chunks: T[][] = [];
+  let room = 0;
+  for (const trace of traces) {
+    room -= bytesOf(trace);
+    if (room < 0 || chunks.length === 0) {
+      chunks.push([]);
+      room = CHUNK_BYTES - bytesOf(trace);
+    }
+    chunks.at(-1)?.push(trace);
+  }
+  return chunks;
+}

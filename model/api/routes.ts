@@ -1,0 +1,10 @@
+import { STATS_ROUTES } from './stats.ts';
+import { TRACE_ROUTES } from './traces.ts';
+
+/** The whole API. The compiler makes sure that the server has a handler for each. */
+export const ROUTES = {
+  ...TRACE_ROUTES,
+  ...STATS_ROUTES,
+};
+
+export type Routes = typeof ROUTES;

@@ -1,0 +1,46 @@
+import { z } from 'zod';
+
+const time = z.union([z.iso.datetime({ offset: true }), z.iso.date(), z.number().min(0).max(253402300799999)], {
+  error: 'must be an ISO 8601 time with a zone, a date, or epoch milliseconds',
+});
+const range = z.strictObject({ min: z.number().optional(), max: z.number().optional() });
+const scoreRange = range.extend({ passed: z.boolean().optional() });
+
+/** Picks traces for lists, statistics, rules, alerts and extraction. A trace must meet every condition. */
+export const filterSchema = z
+  .strictObject({
+    /** The trace started at or after this. */
+    from: time,
+    /** The trace started before this. */
+    to: time,
+    service: z.string(),
+    version: z.string(),
+    environment: z.string(),
+    flow: z.string(),
+    /** The model that answered. */
+    model: z.string(),
+    label: z.string(),
+    sessionId: z.string(),
+    userId: z.string(),
+    error: z.boolean(),
+    /** Whether the trace holds LLM work. */
+    llm: z.boolean(),
+    /** A tool that was called. */
+    tool: z.string(),
+    metadata: z.record(z.string(), z.string()),
+    /** Each word starts a word of the prompt or response. */
+    search: z.string().max(1000),
+    /** In milliseconds. Ranges include both ends. */
+    duration: range,
+    /** In dollars. */
+    cost: range,
+    score: z.record(z.string(), scoreRange),
+    feedback: z.record(z.string(), scoreRange),
+  })
+  .partial();
+
+export type Filter = z.infer<typeof filterSchema>;
+
+export function toDate(value: z.infer<typeof time>): Date {
+  return new Date(value);
+}

@@ -1,0 +1,17 @@
+import { Hono } from 'hono';
+import { ROUTES } from '../../model/api/routes.ts';
+import type { Services } from '../services.ts';
+import { VERSION } from '../version.ts';
+import { mountRoutes } from './mount.ts';
+import { openApiDocument } from './openapi.ts';
+import { statsHandlers } from './stats.ts';
+import { traceHandlers } from './traces.ts';
+
+export function apiRoutes(services: Services): Hono {
+  const app = new Hono();
+  mountRoutes(app, ROUTES, {
+    ...traceHandlers(services),
+    ...statsHandlers(services),
+  });
+  return app.get('/api/openapi.json', (c) => c.json(openApiDocument(ROUTES, VERSION)));
+}

@@ -1,0 +1,35 @@
+import { Hono } from 'hono';
+import type { Collector } from '../collector/collector.ts';
+import { otlpHttpRoutes } from '../collector/otlp-http.ts';
+import { UserError } from '../model/errors.ts';
+import { messageOf } from '../model/text.ts';
+import { isUnavailable } from '../store/connect.ts';
+import { checkWritable } from '../store/status.ts';
+import { apiRoutes } from './api/app.ts';
+import type { Services } from './services.ts';
+
+/** Everything that is served over HTTP, for the roles that this process has. */
+export function createApp(services: Services, collector: Collector | undefined): Hono {
+  const { options, database, log, stopping } = services;
+  const probe = database.pool({ size: 1, urgent: true, timeoutMs: 3000 });
+  const app = new Hono();
+  app.get('/healthz', (c) => c.text('ok'));
+  app.get('/readyz', async (c) => {
+    if (stopping.aborted) return c.text('stopping', 503);
+    return checkWritable(probe).then(
+      () => c.text('ok'),
+      () => c.text('the database cannot store traces now', 503),
+    );
+  });
+  if (collector) app.route('/', otlpHttpRoutes(collector));
+  if (options.roles.includes('api')) app.route('/', apiRoutes(services));
+
+  app.notFound((c) => c.json({ error: `there is no route ${c.req.method} ${c.req.path}` }, 404));
+  app.onError((error, c) => {
+    if (error instanceof UserError) return c.json({ error: error.message }, error.status);
+    log.error({ route: c.req.routePath, reason: messageOf(error), stack: error.stack }, 'a request failed');
+    if (isUnavailable(error)) return c.json({ error: 'the database is not available' }, 503, { 'retry-after': '1' });
+    return c.json({ error: "something went wrong; the server's log has the cause" }, 500);
+  });
+  return app;
+}

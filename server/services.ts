@@ -1,0 +1,18 @@
+import type { MetricRegistry } from '../evaluator/metrics/registry.ts';
+import type { Log } from '../model/log.ts';
+import type { Database } from '../store/database.ts';
+import type { Sql } from '../store/schema.ts';
+import type { Config } from './config.ts';
+import type { ServerOptions } from './options.ts';
+
+/** What the parts of a running server share. */
+export type Services = {
+  options: ServerOptions;
+  config: Config;
+  database: Database;
+  db: Sql;
+  metrics: MetricRegistry;
+  log: Log;
+  /** Aborts when the server begins to stop. */
+  stopping: AbortSignal;
+};

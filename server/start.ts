@@ -1,0 +1,90 @@
+import { setMaxListeners } from 'node:events';
+import { resolve } from 'node:path';
+import { getRequestListener } from '@hono/node-server';
+import { pino } from 'pino';
+import { createCollector } from '../collector/collector.ts';
+import { metricRegistry } from '../evaluator/metrics/registry.ts';
+import { SETTLING_TIMES, type SettlingTimes } from '../evaluator/online/settling.ts';
+import { runEvaluatorThread } from '../evaluator/online/start-thread.ts';
+import type { Log } from '../model/log.ts';
+import { repeat } from '../model/repeat.ts';
+import { openDatabase } from '../store/database.ts';
+import { ensurePartitions } from '../store/partitions.ts';
+import { tendEmbedded, vacuumQueues } from '../store/upkeep.ts';
+import { createApp } from './app.ts';
+import type { Config } from './config.ts';
+import type { Announcement } from './holder.ts';
+import { listen } from './listen.ts';
+import type { ServerOptions } from './options.ts';
+import type { Services } from './services.ts';
+
+export type RunningServer = {
+  url: string;
+  services: Services;
+  /** Answers the requests under way, finishes the current batches and closes the database. */
+  stop(): Promise<void>;
+};
+
+export type StartOptions = { options: ServerOptions; config: Config; log?: Log; times?: SettlingTimes };
+
+/** Opens the database and starts this process's roles. */
+export async function startServer({
+  options,
+  config,
+  log = stderrLog(),
+  times = SETTLING_TIMES,
+}: StartOptions): Promise<RunningServer> {
+  const { databaseUrl, data, roles, host } = options;
+  const metrics = metricRegistry(config.metrics);
+  const database = await openDatabase(databaseUrl ? { url: databaseUrl } : { folder: resolve(data) });
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  const services: Services = { options, config, database, db: database.sql, metrics, log, stopping: controller.signal };
+
+  // What has been started, to be ended in reverse order.
+  const closers: (() => Promise<unknown>)[] = [database.close];
+  const stop = async (): Promise<void> => {
+    controller.abort();
+    for (const close of closers.splice(0).reverse()) await close();
+  };
+  try {
+    const background = runBackgroundWork(services, times);
+    closers.push(() => background);
+    const collector = roles.includes('collector') ? createCollector(database, log) : undefined;
+    const http = await listen(getRequestListener(createApp(services, collector).fetch), host, options.port);
+    closers.push(http.close);
+    const url = `http://${reachableName(host)}:${http.port}`;
+    database.announce(JSON.stringify({ url } satisfies Announcement));
+    return { url, services, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}
+
+function runBackgroundWork(
+  { options, config, database, db, log, stopping: signal }: Services,
+  times: SettlingTimes,
+): Promise<unknown> {
+  const every = (everyMs: number, name: string, step: () => Promise<void>): Promise<void> =>
+    repeat({ name, everyMs, signal, log }, step);
+  const evaluates = options.roles.includes('evaluator');
+  return Promise.all([
+    every(600_000, 'making partitions', () => ensurePartitions(db)),
+    database.embedded && every(2000, 'tending the embedded database', () => tendEmbedded(db)),
+    evaluates && every(5000, 'vacuuming the queues', () => vacuumQueues(db)),
+    evaluates && runEvaluatorThread(database, { times, prices: config.prices }, signal, log),
+  ]);
+}
+
+function stderrLog(): Log {
+  return pino(
+    { base: null, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
+    process.stderr,
+  );
+}
+
+function reachableName(host: string): string {
+  if (host === '0.0.0.0' || host === '::') return 'localhost';
+  return host.includes(':') ? `[${host}]` : host;
+}

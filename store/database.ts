@@ -1,0 +1,57 @@
+import { UserError } from '../model/errors.ts';
+import { messageOf } from '../model/text.ts';
+import { type Address, connect, type PoolOptions } from './connect.ts';
+import { startEmbedded } from './embedded/start.ts';
+import { releaseAllLanes } from './lanes.ts';
+import { migrate } from './migrate.ts';
+import { ensurePartitions } from './partitions.ts';
+import type { Sql } from './schema.ts';
+
+/** A Postgres server, or a folder for the embedded database. */
+export type DatabaseLocation = { url: string } | { folder: string };
+
+export type Engine = {
+  embedded: boolean;
+  /** An address for `connect`, which may be handed to another thread. */
+  address(): Address;
+  /** Tells other processes that want the embedded database's folder how to reach this one. */
+  announce(message: string): void;
+  close(): Promise<void>;
+};
+
+export type Database = Engine & {
+  sql: Sql;
+  /** Connections that other work cannot use up. They close with the database. */
+  pool(options: PoolOptions): Sql;
+};
+
+/** Opens the database and brings its schema up to date. */
+export async function openDatabase(location: DatabaseLocation): Promise<Database> {
+  const engine = 'url' in location ? postgresAt(location.url) : await startEmbedded(location.folder);
+  const pools: Sql[] = [];
+  const pool = (options: PoolOptions): Sql => {
+    const opened = connect(engine.address(), options);
+    pools.push(opened);
+    return opened;
+  };
+  const close = async (): Promise<void> => {
+    await Promise.all(pools.map((opened) => opened.destroy()));
+    await engine.close();
+  };
+  const sql = pool({ size: 10 });
+  try {
+    await migrate(sql);
+    await ensurePartitions(sql);
+    // The folder's lock shows that whoever held a lease is dead.
+    if (engine.embedded) await releaseAllLanes(sql);
+  } catch (error) {
+    await close();
+    throw error instanceof UserError ? error : new UserError(`cannot open the database: ${messageOf(error)}`);
+  }
+  return { ...engine, sql, pool, close };
+}
+
+function postgresAt(url: string): Engine {
+  if (!/^postgres(ql)?:\/\//.test(url)) throw new UserError('the database URL must start with postgres://');
+  return { embedded: false, address: () => ({ url }), announce: () => {}, close: async () => {} };
+}

@@ -1,0 +1,73 @@
+// The thread that runs PGlite. It lends its one session to each connection in turn, for a transaction at a time.
+import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
+import { openPglite } from './pglite.ts';
+import { type PortMessage, postJoined } from './port-socket.ts';
+
+type Request = { port: MessagePort; urgent: boolean; bytes: Uint8Array };
+
+const ROLLBACK = Buffer.from('Q\0\0\0\x0drollback\0');
+// Authentication is done, and the server is ready.
+const WELCOME = Buffer.from('R\0\0\0\x08\0\0\0\0Z\0\0\0\x05I');
+const [STARTUP, TERMINATE, IDLE] = [0, 'X'.charCodeAt(0), 'I'.charCodeAt(0)];
+
+const { folder, port: firstPort } = workerData as { folder: string; port: MessagePort };
+const pglite = await openPglite(folder);
+let queue: Request[] = [];
+let owner: MessagePort | undefined;
+let serving = false;
+
+function listen(port: MessagePort): void {
+  port.on('message', async (message: PortMessage) => {
+    if ('connection' in message) accept(message.connection, message.urgent);
+    else if ('share' in message) listen(message.share);
+    else {
+      await pglite.close();
+      process.exit();
+    }
+  });
+}
+
+function accept(port: MessagePort, urgent: boolean): void {
+  port.on('message', (bytes: Uint8Array) => {
+    if (bytes[0] === STARTUP) postJoined(port, [WELCOME]);
+    else if (bytes[0] !== TERMINATE) enqueue({ port, urgent, bytes });
+  });
+  port.on('close', () => {
+    queue = queue.filter((request) => request.port !== port);
+    enqueue({ port, urgent: true, bytes: ROLLBACK });
+  });
+}
+
+function enqueue(request: Request): void {
+  queue.push(request);
+  void serve();
+}
+
+async function serve(): Promise<void> {
+  if (serving) return;
+  serving = true;
+  for (let request = takeNext(); request; request = takeNext()) {
+    const reply: Uint8Array[] = [];
+    await pglite.execProtocolRawStream(request.bytes, {
+      syncToFs: false,
+      onRawData: (bytes) => reply.push(bytes.slice()),
+    });
+    // A reply ends with the state of the transaction.
+    owner = reply.at(-1)?.at(-1) === IDLE ? undefined : request.port;
+    postJoined(request.port, reply);
+  }
+  serving = false;
+}
+
+function takeNext(): Request | undefined {
+  const at = owner
+    ? queue.findIndex(({ port }) => port === owner)
+    : Math.max(
+        0,
+        queue.findIndex(({ urgent }) => urgent),
+      );
+  return at < 0 ? undefined : queue.splice(at, 1)[0];
+}
+
+listen(firstPort);
+parentPort?.postMessage('ready');

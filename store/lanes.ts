@@ -1,0 +1,79 @@
+import { type RawBuilder, sql } from 'kysely';
+import { groupBy } from '../model/group-by.ts';
+import type { Sql } from './schema.ts';
+
+const LANE_COUNT = 16;
+
+/** A lease ends this long after its last renewal. */
+export const LEASE_MS = 6000;
+
+export type Lease = { lane: number; token: number };
+
+/** Stored rows depend on this function, so it can never change. All digits count, since ids are not always random. */
+export function laneOf(traceId: string): number {
+  let hash = 0x811c9dc5;
+  for (let i = 0; i < traceId.length; i++) hash = Math.imul(hash ^ traceId.charCodeAt(i), 0x01000193);
+  return (hash >>> 16) % LANE_COUNT;
+}
+
+export function groupByLane<T>(items: Iterable<T>, traceIdOf: (item: T) => string): Map<number, T[]> {
+  return groupBy(items, (item) => laneOf(traceIdOf(item)));
+}
+
+const leaseEnd = sql<Date>`now() + ${sql.lit(`${LEASE_MS} ms`)}::interval`;
+
+/** Gives undefined if another evaluator holds the lane. */
+export async function leaseLane(db: Sql, lane: number): Promise<Lease | undefined> {
+  return db.transaction().execute(async (trx) => {
+    await skipSync(trx);
+    return trx
+      .updateTable('lanes')
+      .set({ token: sql`token % 1000000000 + 1`, leased_until: leaseEnd })
+      .where('lane', '=', lane)
+      .where('leased_until', '<=', sql<Date>`now()`)
+      .returning(['lane', 'token'])
+      .executeTakeFirst();
+  });
+}
+
+export async function renewLease(db: Sql, { lane, token }: Lease): Promise<void> {
+  await db
+    .updateTable('lanes')
+    .set({ leased_until: leaseEnd })
+    .where('lane', '=', lane)
+    .where('token', '=', token)
+    .execute();
+}
+
+/** Runs `write` in a transaction that ends the lease. Does nothing if the lease has passed to another evaluator. */
+export async function finishLease(db: Sql, { lane, token }: Lease, write: (trx: Sql) => Promise<void>): Promise<void> {
+  await db.transaction().execute(async (trx) => {
+    await skipSync(trx);
+    // A new token keeps a late renewal from taking the lane again. The row stays locked until the commit.
+    const held = await trx
+      .updateTable('lanes')
+      .set({ token: token + 1, leased_until: sql`now()` })
+      .where('lane', '=', lane)
+      .where('token', '=', token)
+      .returning('lane')
+      .executeTakeFirst();
+    if (held) await write(trx);
+  });
+}
+
+export async function releaseAllLanes(db: Sql): Promise<void> {
+  await db
+    .updateTable('lanes')
+    .set({ leased_until: new Date(0) })
+    .execute();
+}
+
+/** For work that is simply done again if a crash undoes its commit. */
+export async function skipSync(trx: Sql): Promise<void> {
+  await sql`set local synchronous_commit = off`.execute(trx);
+}
+
+/** The condition for some traces of one lane. Naming the lane keeps the statement on one Citus shard. */
+export function ofTraces(lane: number, traceIds: string[]): RawBuilder<boolean> {
+  return sql<boolean>`lane = ${lane} and trace_id = any(${`{${traceIds}}`}::uuid[])`;
+}

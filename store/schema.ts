@@ -1,0 +1,63 @@
+import type { Generated, Kysely } from 'kysely';
+import type { TraceDetails } from './trace-writes.ts';
+
+/** The database, or a transaction on it. */
+export type Sql = Kysely<Tables>;
+
+/** The tables that are queried through Kysely's builder. A `uuid` is read and written as 32 hex digits. */
+export type Tables = {
+  fragments: {
+    arrived_at: Generated<Date>;
+    trace_id: string;
+    lane: number;
+    format: number;
+    has_top: boolean;
+    body: Buffer;
+  };
+  notes: { id: Generated<string>; arrived_at: Generated<Date>; lane: number; task: string | null; trace_ids: string[] };
+  waiting_traces: { lane: number; trace_id: string; since: Date; due_at: Date };
+  lanes: { lane: number; token: number; leased_until: Date; traces: number; spans: number };
+  traces: TraceRow;
+  trace_texts: {
+    trace_id: string;
+    lane: number;
+    words: string;
+    prompt: string | null;
+    response: string | null;
+    details: TraceDetails;
+  };
+};
+
+/** The `score_` arrays run in parallel, so that filters and statistics need no join. */
+export type TraceRow = {
+  trace_id: string;
+  started_at: Date;
+  first_arrived_at: Date;
+  last_arrived_at: Date;
+  duration_ms: number;
+  cost_usd: number | null;
+  input_tokens: number | null;
+  output_tokens: number | null;
+  revision: number;
+  fragment_count: number;
+  span_count: number;
+  lane: number;
+  llm: boolean;
+  error: boolean;
+  incomplete: boolean;
+  service: string | null;
+  version: string | null;
+  environment: string | null;
+  flow: string;
+  model: string | null;
+  session_id: string | null;
+  user_id: string | null;
+  label: string | null;
+  tools: string[];
+  metadata: Record<string, string> | null;
+  score_metrics: string[];
+  score_versions: string[];
+  score_outcomes: number[];
+  score_values: number[];
+  score_weights: number[];
+};

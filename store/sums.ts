@@ -1,0 +1,113 @@
+import { type RawBuilder, sql } from 'kysely';
+import { type Filter, toDate } from '../model/filter.ts';
+import { matchesFilter } from './filter-sql.ts';
+import { DIMENSIONS, type Rollup } from './rollups.ts';
+import type { Sql } from './schema.ts';
+import { storedName } from './trace-writes.ts';
+
+export type Dimension = (typeof DIMENSIONS)[number];
+
+export type SumQuery<Key extends string> = {
+  filter: Filter;
+  /** The rollup's own keys to tell rows apart by. */
+  keys: Key[];
+  groupBy?: (Dimension | `metadata.${string}`)[];
+  /** Ascending times, in milliseconds, at which a new period starts. */
+  periodStarts?: number[];
+};
+
+/** `period` counts from 0, and `group` has a value for each of `groupBy`. */
+export type SumRow<Sum extends string> = Record<Sum, number> & { period: number; group: (string | null)[] };
+
+const HOUR = 3_600_000;
+const DAY = 24 * HOUR;
+const END_OF_TIME = Date.UTC(3000, 0);
+
+/**
+ * A rollup's sums over the LLM traces that match a filter. Whole hours and days come from the rollups if the filter
+ * and grouping name only their dimensions, and the rest from the traces. One statement reads all, so it is exact.
+ */
+export async function readSums<Key extends string, Sum extends string>(
+  db: Sql,
+  rollup: Rollup<Key, Sum>,
+  { filter, keys, groupBy = [], periodStarts }: SumQuery<Key>,
+): Promise<SumRow<Sum>[]> {
+  const { from, to, llm, ...conditions } = filter;
+  if (llm === false) return [];
+  const sums = Object.keys(rollup.sums) as Sum[];
+  const starts = periodStarts?.map((ms) => new Date(ms));
+  const groups = groupBy.map((name) =>
+    name.startsWith('metadata.') ? sql`metadata ->> ${storedName(name.slice('metadata.'.length))}` : sql.ref(name),
+  );
+  const part = (
+    source: string,
+    time: string,
+    spans: Span[],
+    computed: boolean,
+    extra = sql``,
+  ): RawBuilder<unknown> => sql`
+    select ${sql.join([
+      sql`${starts ? sql`width_bucket(${sql.ref(time)}, ${starts}::timestamptz[]) - 1` : sql`0`} as period`,
+      ...groups.map((group, i) => sql`${group} as ${sql.ref(`group${i}`)}`),
+      ...keys.map((key) => sql.raw(`${computed ? rollup.keys[key] : key} as ${key}`)),
+      ...sums.map((sum) => sql.raw(`(${computed ? rollup.sums[sum] : sum})::float8 as ${sum}`)),
+    ])}
+    from ${sql.raw(source)} where ${matchesFilter(conditions)} ${extra} and (${sql.join(
+      spans.map(([start, end]) => sql`${sql.ref(time)} >= ${new Date(start)} and ${sql.ref(time)} < ${new Date(end)}`),
+      sql` or `,
+    )})`;
+
+  const whole: Span = [from === undefined ? 0 : +toDate(from), to === undefined ? END_OF_TIME : +toDate(to)];
+  const used = [
+    ...Object.entries(conditions).flatMap(([key, value]) => (value === undefined ? [] : [key])),
+    ...groupBy,
+  ];
+  const rolledUp = used.every((name) => DIMENSIONS.some((dimension) => dimension === name));
+  const { scan, hour, day } = rolledUp ? cover(whole, periodStarts ?? []) : { scan: [whole], hour: [], day: [] };
+  const folded = merge([...hour, ...day]);
+  const parts = [
+    scan.length > 0 && part(rollup.source, 'started_at', scan, true, sql`and llm`),
+    hour.length > 0 && part(`${rollup.name}_rollups`, 'bucket', hour, false, sql`and grain = 'hour'`),
+    day.length > 0 && part(`${rollup.name}_rollups`, 'bucket', day, false, sql`and grain = 'day'`),
+    folded.length > 0 && part(`${rollup.name}_deltas`, 'bucket', folded, false),
+  ].filter((query) => query !== false);
+  if (parts.length === 0) return [];
+
+  const groupNames = groups.map((_, i) => `group${i}`);
+  const { rows } = await sql<SumRow<Sum>>`
+    select ${sql.raw(['period', `array[${groupNames}]::text[] as group`, ...keys, ...sums.map((sum) => `sum(${sum}) as ${sum}`)].join())}
+    from (${sql.join(parts, sql` union all `)}) parts
+    group by ${sql.raw(['period', ...groupNames, ...keys].join())}
+    having sum(${sql.ref(sums[0] as Sum)}) > 0`.execute(db);
+  return rows;
+}
+
+type Span = [start: number, end: number];
+
+/** Covers a span of time with the coarsest pieces that lie whole inside one period. */
+function cover([from, to]: Span, periodStarts: number[]): Record<'scan' | 'hour' | 'day', Span[]> {
+  const pieces: Record<'scan' | 'hour' | 'day', Span[]> = { scan: [], hour: [], day: [] };
+  const inner = ([start, end]: Span, size: number, rest: Span[]): Span => {
+    const [first, last] = [Math.ceil(start / size) * size, Math.floor(end / size) * size];
+    if (first < last) rest.push([start, first], [last, end]);
+    else rest.push([start, end]);
+    return [first, last];
+  };
+  let start = from;
+  for (const end of [...periodStarts.filter((time) => time > from && time < to), to]) {
+    const hours = inner([start, end], HOUR, pieces.scan);
+    pieces.day.push(inner(hours, DAY, pieces.hour));
+    start = end;
+  }
+  return { scan: merge(pieces.scan), hour: merge(pieces.hour), day: merge(pieces.day) };
+}
+
+function merge(spans: Span[]): Span[] {
+  const merged: Span[] = [];
+  for (const [start, end] of spans.filter(([start, end]) => start < end).sort((a, b) => a[0] - b[0])) {
+    const last = merged.at(-1);
+    if (last?.[1] === start) last[1] = end;
+    else merged.push([start, end]);
+  }
+  return merged;
+}

@@ -1,0 +1,87 @@
+import { type SelectQueryBuilder, sql } from 'kysely';
+import type { TraceSummary } from '../model/api/traces.ts';
+import { UserError } from '../model/errors.ts';
+import type { Filter } from '../model/filter.ts';
+import { matchesFilter } from './filter-sql.ts';
+import { ofTraces } from './lanes.ts';
+import type { Sql, Tables, TraceRow } from './schema.ts';
+import { fromScoreColumns } from './score-columns.ts';
+import type { DerivedTrace } from './trace-writes.ts';
+
+export type StoredTrace = Pick<DerivedTrace, 'extracted' | 'revision' | 'firstArrivedAt' | 'lastArrivedAt'> & {
+  summary: TraceSummary;
+};
+
+/** `cursor` is null on the last page. */
+export type TracePage = { traces: StoredTrace[]; cursor: string | null };
+
+/** Newest first. Traces that settle meanwhile never shift or repeat the later pages. */
+export async function findTraces(db: Sql, filter: Filter, limit: number, cursor?: string): Promise<TracePage> {
+  let page = db.selectFrom('traces').selectAll().where(matchesFilter(filter));
+  if (cursor) {
+    const [, ms, traceId] = /^(\d{1,14})-([\da-f]{32})$/.exec(cursor) ?? [];
+    if (!ms) throw new UserError('cursor: use the value that the previous page gave');
+    page = page.where(sql<boolean>`(started_at, trace_id) < (${new Date(Number(ms))}, ${traceId}::uuid)`);
+  }
+  const found = await withTexts(
+    db,
+    page
+      .orderBy('started_at', 'desc')
+      .orderBy('trace_id', 'desc')
+      .limit(limit + 1),
+  );
+  const traces = found.slice(0, limit);
+  const last = found.length > limit ? traces.at(-1)?.summary : undefined;
+  return { traces, cursor: last ? `${last.startMs}-${last.traceId}` : null };
+}
+
+/** Those of a lane's traces that have settled. */
+export function getTraces(db: Sql, lane: number, traceIds: string[]): Promise<StoredTrace[]> {
+  return withTexts(db, db.selectFrom('traces').selectAll().where(ofTraces(lane, traceIds)));
+}
+
+// The join comes after the limit, so that only one page of texts is read.
+async function withTexts(db: Sql, page: SelectQueryBuilder<Tables, 'traces', TraceRow>): Promise<StoredTrace[]> {
+  const rows = await db
+    .selectFrom(page.as('page'))
+    .innerJoin('trace_texts as texts', (join) =>
+      join.onRef('texts.trace_id', '=', 'page.trace_id').onRef('texts.lane', '=', 'page.lane'),
+    )
+    .selectAll('page')
+    .select(['prompt', 'response', 'details'])
+    .orderBy('started_at', 'desc')
+    .orderBy('page.trace_id', 'desc')
+    .execute();
+  return rows.map(({ details, ...row }) => ({
+    revision: row.revision,
+    firstArrivedAt: row.first_arrived_at,
+    lastArrivedAt: row.last_arrived_at,
+    extracted: details.extracted,
+    summary: {
+      traceId: row.trace_id,
+      flow: row.flow,
+      service: row.service,
+      version: row.version,
+      environment: row.environment,
+      model: row.model,
+      models: details.models,
+      tools: row.tools,
+      usage: details.usage,
+      costUsd: row.cost_usd,
+      startMs: row.started_at.getTime(),
+      durationMs: row.duration_ms,
+      sessionId: row.session_id,
+      userId: row.user_id,
+      label: row.label,
+      metadata: row.metadata ?? {},
+      llm: row.llm,
+      error: row.error,
+      incomplete: row.incomplete,
+      prompt: row.prompt,
+      response: row.response,
+      spanCount: row.span_count,
+      scores: fromScoreColumns(row, details.remarks),
+      failure: details.failure ?? null,
+    },
+  }));
+}

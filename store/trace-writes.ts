@@ -1,0 +1,196 @@
+import { sql } from 'kysely';
+import type { Json } from '../model/json.ts';
+import type { TraceFacts } from '../model/reconstruction.ts';
+import { cleanText, cutText } from '../model/text.ts';
+import { isDataError } from './connect.ts';
+import { type ColumnTypes, type Copy, copyOf, runCopies } from './copy.ts';
+import { ofTraces } from './lanes.ts';
+import { appendDeltas } from './rollups.ts';
+import type { Sql, TraceRow } from './schema.ts';
+import { remarkOf, toScoreColumns, type WeightedScore } from './score-columns.ts';
+import { searchWords } from './search.ts';
+
+/** What is stored of a trace beside its fragments. */
+export type DerivedTrace = {
+  traceId: string;
+  facts: TraceFacts;
+  prompt: string | null;
+  response: string | null;
+  scores: WeightedScore[];
+  /** What the user's extractor rules returned, so that reading a trace never runs them. */
+  extracted?: Json;
+  failure?: string;
+  revision: number;
+  spanCount: number;
+  fragmentCount: number;
+  firstArrivedAt: Date;
+  lastArrivedAt: Date;
+};
+
+/** The `details` column of `trace_texts`: what is only ever read for one trace or one page. */
+export type TraceDetails = Pick<TraceFacts, 'usage' | 'models'> &
+  Pick<DerivedTrace, 'extracted' | 'failure'> & { remarks: (string | null)[] };
+
+export type StoredVersion = Pick<DerivedTrace, 'revision' | 'fragmentCount' | 'spanCount' | 'firstArrivedAt'>;
+
+const PREVIEW_LENGTH = 240;
+
+/** Names and ids are cut, since an index entry has a size limit. Filters cut theirs the same way. */
+export function storedName(name: string): string {
+  return cleanText(cutText(name, 500));
+}
+
+export async function readVersions(db: Sql, lane: number, traceIds: string[]): Promise<Map<string, StoredVersion>> {
+  const rows = await db
+    .selectFrom('traces')
+    .select(['trace_id', 'revision', 'fragment_count as fragmentCount', 'span_count as spanCount'])
+    .select('first_arrived_at as firstArrivedAt')
+    .where(ofTraces(lane, traceIds))
+    .execute();
+  return new Map(rows.map((row) => [row.trace_id, row]));
+}
+
+/** Encodes a lane's traces for `writeTraces`, which is best done before its transaction begins. */
+export function encodeTraces(lane: number, traces: DerivedTrace[]): EncodedTraces {
+  const texts = traces.map((trace) => ({
+    trace_id: trace.traceId,
+    lane,
+    words: trace.facts.llm ? searchWords(`${trace.prompt ?? ''} ${trace.response ?? ''}`) : [],
+    prompt: preview(trace.prompt),
+    response: preview(trace.response),
+    details: detailsOf(trace),
+  }));
+  const rows = traces.map((trace) => rowOf(lane, trace));
+  return {
+    lane,
+    traceIds: traces.map(({ traceId }) => traceId),
+    revisedIds: traces.filter(({ revision }) => revision > 1).map(({ traceId }) => traceId),
+    spans: traces.reduce((sum, { spanCount }) => sum + spanCount, 0),
+    copies: [copyOf('traces', TRACE_COLUMNS, rows), copyOf('trace_texts', TEXT_COLUMNS, texts, texts.length * 2048)],
+  };
+}
+
+export type EncodedTraces = { lane: number; traceIds: string[]; revisedIds: string[]; spans: number; copies: Copy[] };
+
+/** Stores traces in place of their earlier revisions, and keeps every total right. The lane's row must be locked. */
+export async function writeTraces(
+  trx: Sql,
+  { lane, traceIds, revisedIds, spans, copies }: EncodedTraces,
+): Promise<void> {
+  if (traceIds.length === 0) return;
+  await removeTraces(trx, lane, revisedIds);
+  await runCopies(trx, copies);
+  await appendDeltas(trx, ofTraces(lane, traceIds), 1);
+  await addToTotals(trx, lane, traceIds.length, spans);
+}
+
+/** Like `writeTraces`, but if a value is refused it writes nothing, gives the error, and leaves the transaction usable. */
+export async function tryWriteTraces(trx: Sql, lane: number, traces: DerivedTrace[]): Promise<Error | undefined> {
+  await sql`savepoint attempt`.execute(trx);
+  try {
+    await writeTraces(trx, encodeTraces(lane, traces));
+    await sql`release attempt`.execute(trx);
+    return undefined;
+  } catch (error) {
+    if (!isDataError(error)) throw error;
+    await sql`rollback to attempt`.execute(trx);
+    return error;
+  }
+}
+
+async function removeTraces(trx: Sql, lane: number, traceIds: string[]): Promise<void> {
+  if (traceIds.length === 0) return;
+  const these = ofTraces(lane, traceIds);
+  await appendDeltas(trx, these, -1);
+  await trx.deleteFrom('trace_texts').where(these).execute();
+  const removed = await trx.deleteFrom('traces').where(these).returning('span_count').execute();
+  await addToTotals(trx, lane, -removed.length, -removed.reduce((sum, row) => sum + row.span_count, 0));
+}
+
+async function addToTotals(trx: Sql, lane: number, traces: number, spans: number): Promise<void> {
+  await sql`update lanes set traces = traces + ${traces}, spans = spans + ${spans} where lane = ${lane}`.execute(trx);
+}
+
+function preview(text: string | null): string | null {
+  return text === null ? null : cleanText(cutText(text, PREVIEW_LENGTH));
+}
+
+function detailsOf({ facts: { usage, models }, scores, extracted, failure }: DerivedTrace): TraceDetails {
+  return { usage, models, remarks: scores.map(remarkOf), extracted, failure };
+}
+
+function rowOf(lane: number, trace: DerivedTrace): TraceRow {
+  const { facts } = trace;
+  const name = (value: string | null): string | null => (value === null ? null : storedName(value));
+  const metadata = Object.entries(facts.metadata).map((pair) => pair.map(storedName));
+  return {
+    trace_id: trace.traceId,
+    started_at: new Date(facts.startMs),
+    first_arrived_at: trace.firstArrivedAt,
+    last_arrived_at: trace.lastArrivedAt,
+    duration_ms: facts.durationMs,
+    cost_usd: facts.costUsd,
+    input_tokens: facts.usage?.input ?? null,
+    output_tokens: facts.usage?.output ?? null,
+    revision: trace.revision,
+    fragment_count: trace.fragmentCount,
+    span_count: trace.spanCount,
+    lane,
+    llm: facts.llm,
+    error: facts.error,
+    incomplete: facts.incomplete,
+    service: name(facts.service),
+    version: name(facts.version),
+    environment: name(facts.environment),
+    flow: storedName(facts.flow),
+    model: name(facts.model),
+    session_id: name(facts.sessionId),
+    user_id: name(facts.userId),
+    label: name(facts.label),
+    tools: facts.tools.map(storedName),
+    metadata: metadata.length > 0 ? Object.fromEntries(metadata) : null,
+    ...toScoreColumns(trace.scores),
+  };
+}
+
+const TRACE_COLUMNS: Required<ColumnTypes<TraceRow>> = {
+  trace_id: 'uuid',
+  started_at: 'timestamptz',
+  first_arrived_at: 'timestamptz',
+  last_arrived_at: 'timestamptz',
+  duration_ms: 'float8',
+  cost_usd: 'float8',
+  input_tokens: 'float8',
+  output_tokens: 'float8',
+  revision: 'int4',
+  fragment_count: 'int4',
+  span_count: 'int4',
+  lane: 'int2',
+  llm: 'bool',
+  error: 'bool',
+  incomplete: 'bool',
+  service: 'text',
+  version: 'text',
+  environment: 'text',
+  flow: 'text',
+  model: 'text',
+  session_id: 'text',
+  user_id: 'text',
+  label: 'text',
+  tools: 'text[]',
+  metadata: 'jsonb',
+  score_metrics: 'text[]',
+  score_versions: 'text[]',
+  score_outcomes: 'int2[]',
+  score_values: 'float8[]',
+  score_weights: 'float8[]',
+};
+
+const TEXT_COLUMNS = {
+  trace_id: 'uuid',
+  lane: 'int2',
+  words: 'tsvector',
+  prompt: 'text',
+  response: 'text',
+  details: 'json',
+} as const;
