@@ -59,7 +59,7 @@ function sameCallAmong(inner: Call[], step: Step): Call | undefined {
   const [latest] = inner;
   if (!latest) return undefined;
   const { usage } = step;
-  const counted = inner.filter((call) => call.usage && usage);
+  const counted = usage ? inner.filter((call) => call.usage) : [];
   const agrees = (call: Call): boolean => call.usage?.input === usage?.input && call.usage?.output === usage?.output;
   if (inner.every((call) => call === latest || call.error !== undefined)) {
     const [outer, own] =

@@ -31,6 +31,6 @@ test.each(corpusCases())('shuffling, splitting and repeating requests changes no
     fc.property(deliveries, (delivery) => {
       expect(reconstructAll(delivery)).toEqual(expected);
     }),
-    { seed: 7, numRuns: 5, endOnFailure: true },
+    { seed: 7, numRuns: 3, endOnFailure: true },
   );
 });

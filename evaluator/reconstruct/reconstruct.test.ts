@@ -182,6 +182,13 @@ describe('10,000 spans', () => {
     expect(spoken(reconstruct(record('genAi', top)))).toEqual([Q, A]);
   });
 
+  test('asked for in one reply', () => {
+    const calls = many((at) => ({ ...slots, args: { at }, result: at, id: `c${at}` }));
+    const steps = [llm([user(Q)], { role: 'assistant', calls }), ...calls.map((call) => tool(call)), answer];
+    const { evalCase } = reconstruct(record('genAi', { ...http(), children: steps }));
+    expect(toolCallsOf(evalCase.intermediate_events).map(({ result }) => result.response)).toEqual(many((at) => at));
+  });
+
   test("in an agent's loop", () => {
     const round = (at) => {
       const call = { ...slots, id: `c${at}`, args: { at }, result: at };

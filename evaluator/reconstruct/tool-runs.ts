@@ -1,10 +1,7 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { FunctionCall, FunctionResponse } from '../../model/content.ts';
-import type { Json } from '../../model/json.ts';
 import { splitConversation } from '../messages/conversation.ts';
-import { asObject } from '../messages/values.ts';
 import type { Call } from './call.ts';
-import { addTo } from './groups.ts';
+import { OpenRuns } from './open-runs.ts';
 import { type Outline, REACH } from './outline.ts';
 import type { Step } from './step.ts';
 import { byStart } from './steps.ts';
@@ -31,7 +28,7 @@ export function toolRunsOf({ modelCalls, mainCalls, toolCalls, subject }: Outlin
   });
   const asked = rounds.flat();
   const unasked = attachSpans(
-    asked,
+    rounds,
     toolCalls.filter(({ steps }) => steps[0] !== subject),
   );
   for (const [at, round] of rounds.entries()) {
@@ -39,7 +36,7 @@ export function toolRunsOf({ modelCalls, mainCalls, toolCalls, subject }: Outlin
     addReplayedResults(round, modelCalls[at] as Call, modelCalls.slice(at + 1, at + REACH));
   }
   const replayed = replayedOnly(mainCalls, asked);
-  const direct = attachSpans(replayed, unasked)
+  const direct = attachSpans([replayed], unasked)
     .filter((ran) => !isHelper(ran))
     .map(directRun);
 
@@ -69,61 +66,20 @@ function isHelper({ host, owner }: Call): boolean {
 }
 
 /** Gives each run the span that carried it out, and returns the spans that no run explains. */
-function attachSpans(runs: ToolRun[], spans: Call[]): Call[] {
-  if (runs.length === 0) return spans;
-  const open = new Map<string, ToolRun[]>();
-  const unexplained: Call[] = [];
+function attachSpans(rounds: ToolRun[][], spans: Call[]): Call[] {
+  const open = new OpenRuns();
+  const isDue = ([run]: ToolRun[], ran: Call): boolean =>
+    !run?.askedBy || run.step.span.startNs <= ran.step.span.startNs;
   let next = 0;
-  for (const ran of spans) {
-    for (
-      let run = runs[next];
-      run && (!run.askedBy || run.step.span.startNs <= ran.step.span.startNs);
-      run = runs[++next]
-    ) {
-      addTo(open, run.call.name, run);
-    }
-    const named = open.get(ran.step.name);
-    // A span may be named after the function behind a tool, and not as the model knows it.
-    const run = named
-      ? likeliest(named.slice(-REACH), ran)
-      : exactly(
-          runs.slice(Math.max(next - REACH, 0), next).filter((other) => !other.ran),
-          ran,
-        );
-    if (!run) {
-      unexplained.push(ran);
-      continue;
-    }
-    const queue = open.get(run.call.name) ?? [];
-    queue.splice(queue.lastIndexOf(run), 1);
+  return spans.filter((ran) => {
+    for (let round = rounds[next]; round && isDue(round, ran); round = rounds[++next]) open.add(round);
+    const run = open.find(ran);
+    if (!run) return true;
     run.ran = ran;
     run.result = recordedResult(run.call, ran) ?? run.result;
     if (!run.askedBy) run.step = ran.step;
-  }
-  return unexplained;
-}
-
-/** The run with the span's call id, or else with its arguments. */
-function exactly(runs: ToolRun[], ran: Call): ToolRun | undefined {
-  const id = ran.first((step) => step.read('callId'));
-  const input = ran.first((step) => step.input);
-  const hasArguments = Object.keys(asObject(input)).length > 0;
-  return (
-    runs.find(({ call }) => id && call.id === id) ??
-    runs.find(({ call }) => hasArguments && isDeepStrictEqual(call.args, input))
-  );
-}
-
-/** Of the open requests for one tool, the one that matches exactly, or else the earliest of the latest round. */
-function likeliest(open: ToolRun[], ran: Call): ToolRun | undefined {
-  if (open.length < 2) return open[0];
-  const latest = open.filter(({ askedBy }) => askedBy === open.at(-1)?.askedBy);
-  const exact = exactly([...latest, ...open], ran);
-  if (exact) return exact;
-  // LangChain's instrumentations reduce an object with one field to its value, and Python's write it as a literal.
-  const input = JSON.stringify(ran.first((step) => step.input) ?? null);
-  const isIn = (value: Json): boolean => typeof value === 'object' || input.includes(String(value));
-  return latest.find(({ call }) => Object.values(asObject(call.args)).every(isIn)) ?? latest[0];
+    return false;
+  });
 }
 
 /**
