@@ -1,5 +1,7 @@
 import { textOf } from '../../model/content.ts';
 import { splitConversation } from '../messages/conversation.ts';
+import { structured } from '../messages/values.ts';
+import { answeredIn } from './app-values.ts';
 import type { Call } from './call.ts';
 import type { Search } from './context.ts';
 import type { Outline } from './outline.ts';
@@ -13,10 +15,14 @@ const REVIEWS = new RegExp(
   [
     'title|summar|judge|grade|evaluat|\\brate\\b|\\bscore\\b|verdict|moderat|guard',
     'unsafe|\\bis (?:\\w+ ){0,4}safe|safety (?:check|class|filter)|toxic|violat|hallucinat|grounded|faithful',
+    '(?:check|decide|say|tell|determine|verify) (?:whether|if|that)|fact.?check|assess|critique',
     'follow-?up question|suggest.{0,30}questions|extract.{0,30}(?:facts|memor)',
   ].join('|'),
   'i',
 );
+const REVISES = /improve|revise|refine|polish|translate|re-?write/i;
+/** How a reply begins when it is about another reply. */
+const COMMENTS = /^(?:(?:yes|no)\W+)?(?:the|this) (?:answer(?! is| to|:)|response|reply|assistant)\b/i;
 const INSTRUCTION_LENGTH = 600;
 
 /**
@@ -34,8 +40,11 @@ export function answeringCall(outline: Outline, searches: Search[]): Call | unde
     (lookups[next]?.span.startNs ?? step.span.startNs) < step.span.startNs;
   for (const call of others) {
     while (lookupBefore(answer)) next++;
-    // A reply that a search or a tool follows was preparing for it.
-    if (lookupBefore(call) || !looksBack(call, answer, before)) [before, answer] = [answer, call];
+    // A reply that a search or a tool follows was preparing for it, unless its agent has since returned.
+    const returned = returnedBefore(call, answer);
+    while (returned !== undefined && answer.owner?.contains(lookups[next] ?? call.step)) next++;
+    if (lookupBefore(call) || !looksBack(call, answer, returned ?? answer.answerText, before))
+      [before, answer] = [answer, call];
   }
   // After a hand-off, the second agent may run inside the tool that handed over.
   const last = outline.modelCalls.at(-1);
@@ -43,8 +52,13 @@ export function answeringCall(outline: Outline, searches: Search[]): Call | unde
   return handedOver && last.answer && last.host?.error === undefined ? last : answer;
 }
 
-function looksBack(call: Call, earlier: Call, before: Call | undefined): boolean {
-  const answer = earlier.answerText;
+/** The text that the agent of an earlier call returned, if the later call is outside that agent. */
+function returnedBefore(call: Call, { owner }: Call): string | undefined {
+  if (!owner || owner.contains(call.step)) return undefined;
+  return textOf(answeredIn(structured(owner.output))).trim() || undefined;
+}
+
+function looksBack(call: Call, earlier: Call, answer: string, before: Call | undefined): boolean {
   if (answer === '') return false;
   const reply = call.answerText;
   const sent = call.request?.messages.map(textOf).join('\n') ?? '';
@@ -57,7 +71,8 @@ function looksBack(call: Call, earlier: Call, before: Call | undefined): boolean
   );
   const prepared = PREPARES.test(earlierJob);
   // A word that both calls' instructions have does not tell them apart.
-  const [reviewWord] = REVIEWS.exec(jobOf(call, [answer, earlier.promptText])) ?? [];
+  const job = jobOf(call, [answer, earlier.promptText]);
+  const [reviewWord] = REVIEWS.exec(job) ?? [];
   const reviews = reviewWord !== undefined && !earlierJob.toLowerCase().includes(reviewWord.toLowerCase());
 
   if (reply === '') {
@@ -73,7 +88,8 @@ function looksBack(call: Call, earlier: Call, before: Call | undefined): boolean
   }
   const combines = quotes && before !== undefined && isSentence(before.answerText) && sent.includes(before.answerText);
   if (combines || prepared || !isProse(answer) || isQuestion(answer)) return false;
-  return reviews && (quotes || reply.length < answer.length);
+  if (quotes && COMMENTS.test(reply) && isSentence(answer) && call.promptText !== earlier.promptText) return true;
+  return reviews && !REVISES.test(job) && (quotes || reply.length < answer.length);
 }
 
 /** The names around a call and the start of its instructions, without the text that it quotes. */

@@ -105,7 +105,7 @@ export function answeredIn(output: Json | undefined): Content | null | undefined
     fields.choices || fields.candidates || fields.generations || fields.object ? readReply(fields) : undefined;
   if (reply) return answerIn(reply.content);
   const named = field(fields, ANSWER_KEYS);
-  const inner = answeredIn(named);
+  const inner = answeredIn(named ?? (isObject(fields.state) ? fields.state : undefined));
   if (inner !== undefined) return inner;
   const listed = lastAnswer(readMessages(field(fields, MESSAGES_KEYS)));
   return named !== undefined && listed !== undefined ? contentOf('model', named) : listed;

@@ -1,6 +1,7 @@
 import { type Content, contentOf, textOf } from '../../model/content.ts';
-import type { Json } from '../../model/json.ts';
+import { isObject, type Json } from '../../model/json.ts';
 import { splitConversation } from '../messages/conversation.ts';
+import { looksLikeDocuments } from '../messages/documents.ts';
 import { structured } from '../messages/values.ts';
 import { askedIn, stringsIn } from './app-values.ts';
 import type { Call } from './call.ts';
@@ -109,7 +110,8 @@ const MAX_STRINGS = 200;
 
 /** In an argument with keys of the app's own, the user's words are those that reached the model. */
 function wordsIn(input: Json, turns: string[]): Json | undefined {
-  const strings = [...new Set(stringsIn(input))].filter((text) => text.trim() !== '').slice(-MAX_STRINGS);
+  const own = isObject(input) ? Object.values(input).filter((value) => !looksLikeDocuments(value)) : input;
+  const strings = [...new Set(stringsIn(own))].filter((text) => text.trim() !== '').slice(-MAX_STRINGS);
   const wholeTurn = strings.find((text) => text.trim() === turns.at(-1));
   if (wholeTurn !== undefined) return wholeTurn;
   const used = turns.length > 0 ? strings.filter((text) => turns.some((turn) => turn.includes(text.trim()))) : strings;

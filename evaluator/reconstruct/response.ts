@@ -32,9 +32,14 @@ export function answerOf(outline: Outline, frames: Step[], searches: Search[]): 
 
   const call = writers.likeliest();
   if (!call || call.error !== undefined) return { call, response: undefined };
+  const around = framesAround(call);
+  const agents = around.slice(frames.length).filter(({ kind }) => kind === 'agent' || kind === 'flow');
+  const delegated = firstReturned(agents.slice(0, REACH), writers);
+  if (delegated) return delegated;
   if (call.answer) return { call, response: replyOf(call, outline) };
-  const around = framesAround(call).filter((frame) => frame.kind !== 'step' || !call.reply);
-  return { call, response: firstReturned(around.slice(-REACH).reverse(), writers)?.response };
+  // Where the call's own reply was not recorded, the nearest step around it may have.
+  const nearest = call.reply ? [] : around.slice(-REACH).reverse();
+  return { call, response: firstReturned(nearest, writers)?.response };
 }
 
 function writersIn(outline: Outline, searches: Search[]): Writers {
@@ -117,6 +122,11 @@ function answerInWrapper(whole: Json, writers: Writers): Returned | undefined {
     const extended = call === likeliest && isProse(written) && strings.find((text) => text.includes(written));
     if (extended) return { value: contentOf('model', extended), call };
   }
+  // Some agents give their answer as the argument of a last tool.
+  const passed = likeliest?.toolRequests
+    .flatMap(({ args }) => stringsIn(args))
+    .find((text) => isProse(text) && strings.includes(text));
+  if (passed) return { value: contentOf('model', passed), call: likeliest };
   // The answer was in a stream that could not be recorded.
   if (likeliest?.answer && strings.some((text) => text.startsWith('<') && isPlaceholder(text))) return undefined;
   // A receipt such as `{ok: true}`, or the chunks of a stream, adds nothing to the model's reply.

@@ -38,6 +38,7 @@ const answer = llm([system(RULES), user(Q)], A);
 const order = { id: 'c1', name: 'find_order', args: { id: 7 }, result: { sale: true } };
 const stock = { id: 'c2', name: 'stock', args: { size: 40 }, result: { left: 3 } };
 const stockAgain = { id: 'c3', name: 'stock', args: { size: 41 }, result: { left: 0 } };
+const done = { id: 'c4', name: 'finish', args: { text: A }, result: 'done' };
 const calls = (...runs) => runs.map(({ name, args, result }) => ({ name, args, result }));
 const loop = (...runs) => [system(RULES), user(Q), ...runs.flatMap((run) => [asks(run), resultOf(run)])];
 
@@ -140,6 +141,19 @@ const RUNS = {
       }),
     ],
     { usage: { input: 15, output: 4 } },
+  ],
+  'a judge known by what it says': [
+    [answer, llm([system('Be strict.'), user(`${Q}\n${A}`)], 'The response matches the policy.')],
+  ],
+  'a check that also corrects the draft': [
+    [
+      llm([user(Q)], 'You can return it.'),
+      llm([system(RULES), user('Check whether this is right, and revise it:\nYou can return it.')], A),
+    ],
+  ],
+  'an agent that answers through a tool, and a title after it': [
+    [agent('clerk', Q, A, llm(loop(), asks(done)), tool(done)), llm([user(`Title for: ${Q}`)], 'Sale returns')],
+    { tool_calls: calls(done) },
   ],
   'a title call that fails': [[answer, failed(llm([user(`Write a title for: ${Q}`)]), 'timeout')]],
   'guardrail steps on both sides': [
@@ -305,6 +319,12 @@ describe('the steps of a run', () => {
     inEveryDialect(http(...steps), { prompt: Q, response: 'Yes' });
   });
 
+  test('a conclusion follows the reasoning that it quotes', () => {
+    const reasoning = 'The policy allows it. The limit is two weeks.';
+    const steps = [llm([user(Q)], reasoning), llm([user(`Conclude:\n${reasoning}`)], 'The answer is yes.')];
+    inEveryDialect(http(...steps), { prompt: Q, response: 'The answer is yes.' });
+  });
+
   test('a summary of summaries is the answer', () => {
     const parts = ['Sales rose in spring.', 'They fell in autumn.'];
     const steps = [
@@ -326,6 +346,7 @@ describe("a flow's own values", () => {
   test.each([
     ['a usual key among others', { userId: 'u 1', question: Q, tone: 'very brief' }],
     ['a nested key', { request: { body: { words: Q } }, locale: 'en' }],
+    ['an object that has the documents too', { words: Q, notes: [{ text: 'Be brief.', score: 1 }] }],
     ['positional arguments', ['s-1', Q]],
     ['messages', { messages: [...EARLIER, user(Q)] }],
     ['a message and its history', { message: Q, chat_history: [[EARLIER[0].content, EARLIER[1].content]] }],
