@@ -15,7 +15,11 @@ export class Limiter {
   #nextStart = 0;
   #pausedUntil = 0;
 
-  constructor({ name, concurrency, requestsPerMinute }: ModelSettings) {
+  constructor({
+    name,
+    concurrency,
+    requestsPerMinute,
+  }: Pick<ModelSettings, 'name' | 'concurrency' | 'requestsPerMinute'>) {
     this.#name = name;
     this.#free = concurrency;
     this.#gapMs = requestsPerMinute ? 60_000 / requestsPerMinute : 0;

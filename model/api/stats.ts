@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Route } from './route.ts';
 
-const estimateSchema = z.object({
+export const estimateSchema = z.object({
   mean: z.number().nullable().describe('Weighted by sampling probability; null if nothing was scored'),
   low: z.number().nullable().describe('`low` to `high` is a 95% interval'),
   high: z.number().nullable(),

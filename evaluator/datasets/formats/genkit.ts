@@ -18,7 +18,7 @@ export function genkitRow(evalCase: EvalCase): FlatRow {
   };
 }
 
-function bareValue(content: Content | null | undefined): Json | undefined {
+export function bareValue(content: Content | null | undefined): Json | undefined {
   const [part] = content?.parts ?? [];
   if (part && 'data' in part && content?.parts.length === 1) return part.data;
   return content ? textOf(content) : undefined;
