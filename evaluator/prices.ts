@@ -17,7 +17,7 @@ export type PriceOverrides = z.infer<typeof priceOverridesSchema>;
 type Rates = PriceOverrides[string];
 
 /** `at` is when the call was made, in epoch milliseconds, since list prices change. Default: now. */
-export type CostOptions = { prices?: PriceOverrides; provider?: string; at?: number };
+type CostOptions = { prices?: PriceOverrides; provider?: string; at?: number };
 
 /** What one call cost in dollars, or null if the model's price is unknown. `model` may be `provider/model`. */
 export function costOf(model: string, usage: Usage, options: CostOptions = {}): number | null {

@@ -2,7 +2,8 @@
 import fc from 'fast-check';
 import { afterEach, describe, expect, test } from 'vitest';
 import * as app from '../../instrumentation/index.ts';
-import { observed, wanted } from '../../testing/corpus.ts';
+import { observed } from '../../testing/corpus.ts';
+import { expectCase } from '../../testing/expect-case.ts';
 import { startSink } from '../../testing/otlp-sink.ts';
 import { record, said, span, user } from '../../testing/recorders.ts';
 import { reconstruct } from '../reconstruct/reconstruct.ts';
@@ -10,10 +11,6 @@ import { reconstruct } from '../reconstruct/reconstruct.ts';
 const [Q, A] = ['Is the kiln free?', 'Yes, at nine.'];
 const json = JSON.stringify;
 const CHAT = { 'gen_ai.operation.name': 'chat' };
-
-function expectCase(trace, expected) {
-  expect(observed(reconstruct(trace), expected)).toEqual(wanted(expected));
-}
 
 function withEvents(attributes, ...events) {
   const fields = {

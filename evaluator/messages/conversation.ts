@@ -1,6 +1,6 @@
 import { type Content, type Part, textOf } from '../../model/content.ts';
 
-export type Conversation = {
+type Conversation = {
   /** Every system message, as one. */
   system: Content | undefined;
   /** The messages before the prompt, tool traffic included. */

@@ -42,7 +42,7 @@ export function stringsIn(value: Json | undefined, found: string[] = []): string
 }
 
 /** What an argument plainly holds: the user's turn under a usual key, or a conversation that ends in it. */
-export type Asked = { question?: Content; messages?: Content[] };
+type Asked = { question?: Content; messages?: Content[] };
 
 export function askedIn(input: Json | undefined): Asked {
   if (typeof input === 'string') return input === '' ? {} : { question: contentOf('user', input) };

@@ -8,7 +8,7 @@ import { type Outline, REACH } from './outline.ts';
 import type { Question } from './prompt.ts';
 import { isQuestion, isSentence } from './wording.ts';
 
-export type Setting = {
+type Setting = {
   /** The question, with any media that only the model's input shows. */
   prompt: Found<Content> | undefined;
   history: Found<Content[]> | undefined;

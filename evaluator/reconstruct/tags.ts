@@ -5,7 +5,7 @@ import { cutText } from '../../model/text.ts';
 import type { Found } from './found.ts';
 import type { Step } from './step.ts';
 
-export type RunTags = Pick<
+type RunTags = Pick<
   TraceFacts,
   'service' | 'version' | 'environment' | 'sessionId' | 'userId' | 'label' | 'metadata'
 > & {
