@@ -1,3 +1,6 @@
+export { writeOutput } from './evaluator/datasets/output.ts';
+export { readDataset } from './evaluator/datasets/read.ts';
+export { writeDataset } from './evaluator/datasets/write.ts';
 export { jsonata, jsonSchema, regex } from './evaluator/metrics/expressions/expression-metrics.ts';
 export type { CustomJudge } from './evaluator/metrics/judged/custom.ts';
 export { type RougeOptions, rouge } from './evaluator/metrics/text/rouge.ts';

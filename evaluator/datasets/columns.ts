@@ -96,7 +96,7 @@ export function cellsOf(row: JsonObject): { cells: Cells; others: [string, Json]
   return { cells, others: layout.others.map(([key, name]) => [name, row[key] ?? null]) };
 }
 
-/** Whether a column is read as the prompt or the response in rows that have no better one. */
-export function mayBeWords(name: string): boolean {
-  return [...PROMPT_STAND_INS, 'answer'].includes(plain(name));
+/** The column that each name is read as, in a table with these names. */
+export function columnsAmong(names: string[]): Map<string, Column> {
+  return new Map(layoutOf(names).known.map(([column, name]) => [name, column]));
 }

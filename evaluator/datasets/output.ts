@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { createWriteStream, rmSync } from 'node:fs';
-import { realpath, rename, stat } from 'node:fs/promises';
+import { rmSync } from 'node:fs';
+import { realpath, rename, stat, writeFile } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { UserError } from '../../model/errors.ts';
@@ -18,7 +18,8 @@ const REASONS = new Map([
 
 /**
  * Writes to a file or, without a path or with `-`, to standard output. A file is replaced only once all of it is on
- * disk, so a failure leaves the old one as it was, and the output may be the input.
+ * disk, so a failure leaves the old one as it was, and the output may be the input. The file is opened
+ * before the first chunk is asked for.
  */
 export async function writeOutput(path: string | undefined, chunks: Chunks): Promise<void> {
   try {
@@ -36,22 +37,16 @@ export async function writeOutput(path: string | undefined, chunks: Chunks): Pro
 async function replace(path: string, chunks: Chunks): Promise<void> {
   const old = await stat(path).catch(() => undefined);
   // A pipe or a device cannot be replaced.
-  if (old && !old.isFile()) return pipeline(chunks, createWriteStream(path));
+  if (old && !old.isFile()) return writeFile(path, chunks);
   const target = old ? await realpath(path) : path;
   const draft = join(dirname(target), `.${basename(target).slice(0, 50)}.${randomUUID().slice(0, 8)}.partial`);
-  const file = createWriteStream(draft, { flags: 'wx', mode: old?.mode, flush: true });
-  const closed = new Promise<void>((resolve) => file.on('close', resolve));
   const discard = (): void => rmSync(draft, { force: true });
   process.once('exit', discard);
   try {
-    await pipeline(chunks, file);
-    await closed;
+    await writeFile(draft, chunks, { flag: 'wx', mode: old?.mode, flush: true });
     await rename(draft, target);
-  } catch (error) {
-    await closed;
-    discard();
-    throw error;
   } finally {
     process.off('exit', discard);
+    discard();
   }
 }

@@ -21,10 +21,15 @@ export async function* sourceRows(source: string, signal?: AbortSignal): Rows {
     else yield* fileRows(await open(source, scheme, name, signal));
   } catch (error) {
     if (error instanceof UserError || signal?.aborted) throw error;
-    const { code = '', cause } = error as NodeJS.ErrnoException;
-    const reason = REASONS.get(code) ?? messageOf(cause ?? error).replaceAll(source, name);
-    throw new UserError(`Cannot read ${name}: ${reason}.`, 400, { cause: error });
+    throw unreadable(name, error, source);
   }
+}
+
+/** Says why a source cannot be read. `name` is how `source` may be shown. */
+export function unreadable(name: string, error: unknown, source = name): UserError {
+  const { code = '', cause } = error as NodeJS.ErrnoException;
+  const reason = REASONS.get(code) ?? messageOf(cause ?? error).replaceAll(source, name);
+  return new UserError(`Cannot read ${name}: ${reason.replace(/\.$/, '')}.`, 400, { cause: error });
 }
 
 async function open(

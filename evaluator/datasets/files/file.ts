@@ -47,7 +47,7 @@ async function* inChunks(bytes: AsyncIterable<Uint8Array>): AsyncGenerator<Uint8
   }
 }
 
-export async function* decode(bytes: AsyncIterable<Uint8Array>, name: string): AsyncIterable<string> {
+export async function* decode(bytes: AsyncIterable<Uint8Array> | Uint8Array[], name: string): AsyncIterable<string> {
   const decoder = new TextDecoder('utf-8', { fatal: true });
   const text = (chunk?: Uint8Array): string => {
     try {

@@ -1,16 +1,23 @@
-// pandas puts a million rows in one row group, and hyparquet decodes a group whole. This feeds it a few pages at a time.
-import type { AsyncBuffer, ColumnMetaData, RowGroup, SchemaTree } from 'hyparquet';
+// pandas puts a million rows in one row group, and hyparquet decodes a group whole. This feeds it one page at a time.
+import type {
+  AsyncBuffer,
+  ColumnMetaData,
+  DataReader,
+  DecodedArray,
+  RowGroup,
+  SchemaElement,
+  SchemaTree,
+} from 'hyparquet';
 import { assembleColumn } from 'hyparquet/src/assemble.js';
-import { readColumn } from 'hyparquet/src/column.js';
-import { DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
+import { parquetHeader, readPage } from 'hyparquet/src/column.js';
+import { convert, DEFAULT_PARSERS } from 'hyparquet/src/convert.js';
 import { getMaxDefinitionLevel, getSchemaPath, isFlatColumn } from 'hyparquet/src/schema.js';
-import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { compressors } from 'hyparquet-compressors';
 
 /** Values without the nulls, and the levels that say where nulls and lists are. A flat column has only values. */
 type Leaf = { values: unknown[]; definitions: number[]; repetitions: number[] };
+type Page = { values: ArrayLike<unknown>; definitions: ArrayLike<number>; repetitions: ArrayLike<number> };
 
-const DICTIONARY_PAGE = 2;
 const MAX_HEADER_BYTES = 2 ** 16;
 const MAX_PAGE_BYTES = 2 ** 28;
 const MAX_PAGE_VALUES = 2 ** 24;
@@ -18,35 +25,34 @@ const MAX_PAGE_VALUES = 2 ** 24;
 /** Gives a function that reads the next rows of one column of a row group. */
 export function columnReader(
   file: AsyncBuffer,
-  schema: SchemaTree,
+  schema: SchemaElement[],
   column: SchemaTree,
   group: RowGroup,
 ): (rows: number) => Promise<unknown[]> {
+  const flat = isFlatColumn(getSchemaPath(schema, column.path));
   const leaves = group.columns.flatMap(({ meta_data: chunk }) => {
     if (chunk?.path_in_schema[0] !== column.element.name) return [];
-    return { name: chunk.path_in_schema.join('.'), read: leafReader(file, chunk, pathTo(schema, chunk)) };
+    return {
+      name: chunk.path_in_schema.join('.'),
+      read: leafReader(file, chunk, getSchemaPath(schema, chunk.path_in_schema)),
+    };
   });
   return async (rows) => {
     const parts = new Map();
     for (const { name, read } of leaves) {
       const { values, definitions, repetitions } = await read(rows);
-      if (isFlatColumn([schema, column])) return values;
+      if (flat) return values;
       parts.set(name, { skipped: 0, data: [values], definitionLevels: definitions, repetitionLevels: repetitions });
     }
     return assembleColumn(column, parts, DEFAULT_PARSERS, 0, rows);
   };
 }
 
-function pathTo(schema: SchemaTree, chunk: ColumnMetaData): SchemaTree[] {
-  const elements = (tree: SchemaTree): SchemaTree['element'][] => [tree.element, ...tree.children.flatMap(elements)];
-  return getSchemaPath(elements(schema), chunk.path_in_schema);
-}
-
 function leafReader(file: AsyncBuffer, chunk: ColumnMetaData, path: SchemaTree[]): (rows: number) => Promise<Leaf> {
   const pages = pagesOf(file, chunk, path);
   const defined = getMaxDefinitionLevel(path);
   const flat = isFlatColumn(path);
-  let page: Leaf = { values: [], definitions: [], repetitions: [] };
+  let page: Page = { values: [], definitions: [], repetitions: [] };
   let level = 0;
   let value = 0;
   return async (rows) => {
@@ -70,31 +76,33 @@ function leafReader(file: AsyncBuffer, chunk: ColumnMetaData, path: SchemaTree[]
   };
 }
 
-async function* pagesOf(file: AsyncBuffer, chunk: ColumnMetaData, schemaPath: SchemaTree[]): AsyncGenerator<Leaf> {
+async function* pagesOf(file: AsyncBuffer, chunk: ColumnMetaData, schemaPath: SchemaTree[]): AsyncGenerator<Page> {
   const { element } = schemaPath.at(-1) as SchemaTree;
-  const decoder = { ...chunk, pathInSchema: chunk.path_in_schema, element, schemaPath, compressors };
-  const everything = { groupStart: 0, selectStart: 0, selectEnd: Number.POSITIVE_INFINITY, groupRows: 0 };
+  const pathInSchema = chunk.path_in_schema;
+  const decoder = { ...chunk, pathInSchema, element, schemaPath, compressors, parsers: DEFAULT_PARSERS };
   let offset = Number(chunk.dictionary_page_offset || chunk.data_page_offset);
   const end = Math.min(offset + Number(chunk.total_compressed_size), file.byteLength);
-  let dictionary = new Uint8Array();
+  const take = async (length: number): Promise<DataReader> => ({
+    view: new DataView(await file.slice(offset, Math.min(offset + length, end))),
+    offset: 0,
+  });
+  let dictionary: DecodedArray | undefined;
   while (offset < end) {
-    const start = { view: new DataView(await file.slice(offset, Math.min(offset + MAX_HEADER_BYTES, end))), offset: 0 };
-    // Thrift numbers its fields: the type, the two sizes, and then the details of each type of page.
-    const { field_1: type, field_2: size, field_3: stored, ...details } = deserializeTCompactProtocol(start);
-    const count = (details.field_5 ?? details.field_7 ?? details.field_8)?.field_1;
-    if (!(stored >= 0 && size <= MAX_PAGE_BYTES && count <= MAX_PAGE_VALUES)) throw new Error('a page is too large');
-    const bytes = new Uint8Array(await file.slice(offset, offset + start.offset + stored));
-    offset += start.offset + stored;
-    if (type === DICTIONARY_PAGE) {
-      dictionary = bytes;
-      continue;
-    }
-    const view = new DataView(new Uint8Array(Buffer.concat([dictionary, bytes])).buffer);
-    const page = readColumn({ view, offset: 0 }, everything, { ...decoder, parsers: DEFAULT_PARSERS });
-    yield {
-      values: Array.from(page.data[0] ?? []),
-      definitions: Array.from(page.definitionLevels ?? []),
-      repetitions: Array.from(page.repetitionLevels ?? []),
-    };
+    const start = await take(MAX_HEADER_BYTES);
+    const header = parquetHeader(start);
+    const { compressed_page_size: stored, uncompressed_page_size: size } = header;
+    const { num_values = 0 } =
+      header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header ?? {};
+    if (!(stored > 0 && size <= MAX_PAGE_BYTES && num_values <= MAX_PAGE_VALUES))
+      throw new Error('a page has an impossible size');
+    offset += start.offset;
+    const {
+      data = [],
+      definitionLevels = [],
+      repetitionLevels = [],
+    } = readPage(await take(stored), header, decoder, dictionary, 0);
+    offset += stored;
+    if (header.type === 'DICTIONARY_PAGE') dictionary = convert(data, decoder);
+    else yield { values: data, definitions: definitionLevels, repetitions: repetitionLevels };
   }
 }

@@ -15,10 +15,11 @@ export async function* parquetRows({ name, bytes, path }: DatasetFile): Rows {
   let at = 0;
   try {
     const metadata = await parquetMetadataAsync(file, { geoparquet: false });
-    const schema = parquetSchema(metadata);
-    const columns = schema.children.filter(({ element }) => !/^__index_level_\d+__$/.test(element.name));
+    const columns = parquetSchema(metadata).children.filter(
+      ({ element }) => !/^__index_level_\d+__$/.test(element.name),
+    );
     for (const group of metadata.row_groups) {
-      const readers = columns.map((column) => columnReader(file, schema, column, group));
+      const readers = columns.map((column) => columnReader(file, metadata.schema, column, group));
       for (let left = Number(group.num_rows); left > 0 && columns.length > 0; left -= BATCH_ROWS) {
         const length = Math.min(left, BATCH_ROWS);
         const cells: unknown[][] = [];

@@ -2,7 +2,6 @@ import { type Content, type Part, textOf } from '../../../model/content.ts';
 import type { ContextDocument, EvalCase } from '../../../model/eval-case.ts';
 import type { Json } from '../../../model/json.ts';
 import { columnNamed, plain } from '../columns.ts';
-import { messageIn } from '../rows/content.ts';
 import { responseReading } from '../rows/exchange.ts';
 
 export type FlatRow = Record<string, Json | undefined>;
@@ -53,7 +52,7 @@ export function cellOf(content: Content | null | undefined): Json | undefined {
   if (!isText) return withoutData(content);
   const text = textOf(content);
   // Text that would be read as a message or a failure is wrapped, and so stays text.
-  const isPlain = !/^\s*\{/.test(text) || (!messageIn(text) && textOf(responseReading(text, true).response) === text);
+  const isPlain = !/^\s*\{/.test(text) || textOf(responseReading(text, false).response) === text;
   return isPlain ? text : { role: content.role, parts: [{ text }] };
 }
 

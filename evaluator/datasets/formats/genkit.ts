@@ -1,19 +1,21 @@
 import { type Content, textOf } from '../../../model/content.ts';
 import type { EvalCase } from '../../../model/eval-case.ts';
 import type { Json } from '../../../model/json.ts';
-import { extraColumns, type FlatRow, flatRow } from './flat-row.ts';
+import { messageIn } from '../rows/content.ts';
+import { cellOf, extraColumns, type FlatRow, flatRow } from './flat-row.ts';
 import type { DatasetFormat } from './format.ts';
 
 /** A row of Genkit's raw dataset. */
 export function genkitRow(evalCase: EvalCase): FlatRow {
   const { id, input, output, prompt, response, reference, context, error, traceIds } = evalCase;
+  const expected = bareValue(reference);
   return {
     testCaseId: id,
     input: input === undefined ? (bareValue(prompt) ?? null) : input,
     output: output === undefined ? bareValue(response) : output,
     error,
     context: context.map(({ text, value }) => value ?? text),
-    reference: bareValue(reference),
+    reference: typeof expected === 'string' && messageIn(expected) ? cellOf(reference) : expected,
     traceIds,
   };
 }

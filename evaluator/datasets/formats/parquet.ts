@@ -6,7 +6,7 @@ import { asTable, type Table, type TableColumn } from './table.ts';
 
 const TYPES = {
   text: { type: 'BYTE_ARRAY', converted_type: 'UTF8' },
-  json: { type: 'BYTE_ARRAY', converted_type: 'JSON' },
+  json: { type: 'BYTE_ARRAY', converted_type: 'UTF8' },
   integer: { type: 'INT64' },
   number: { type: 'DOUBLE' },
   boolean: { type: 'BOOLEAN' },
@@ -32,10 +32,10 @@ function typeOf({ name, kinds }: TableColumn<Kind>): Kind {
 async function* write({ columns, batches }: Table<Kind>): AsyncIterable<Uint8Array> {
   const { ByteWriter, ParquetWriter } = await import('hyparquet-writer');
   const typed = columns.map((column) => ({ ...column, type: typeOf(column) }));
-  const schema: SchemaElement[] = [
-    { name: 'root', num_children: columns.length },
-    ...typed.map(({ name, type }): SchemaElement => ({ name, repetition_type: 'OPTIONAL', ...TYPES[type] })),
-  ];
+  const elements = typed.map(
+    ({ name, type }): SchemaElement => ({ name, repetition_type: 'OPTIONAL', ...TYPES[type] }),
+  );
+  const schema = [{ name: 'root', num_children: columns.length }, ...elements];
   const writer = new ByteWriter();
   const parquet = new ParquetWriter({ writer, schema, statistics: false });
   function flush(): Uint8Array {
@@ -56,6 +56,8 @@ async function* write({ columns, batches }: Table<Kind>): AsyncIterable<Uint8Arr
     yield flush();
   }
   if (group.length > 0) await writeGroup();
+  // Marked only for the footer, since the writer's own JSON encoding drops a key named `__proto__`.
+  for (const [at, element] of elements.entries()) if (typed[at]?.type === 'json') element.converted_type = 'JSON';
   await parquet.finish();
   yield flush();
 }
@@ -63,6 +65,7 @@ async function* write({ columns, batches }: Table<Kind>): AsyncIterable<Uint8Arr
 function cellOf(value: Json | undefined, type: Kind): unknown {
   if (value === undefined || value === null) return null;
   if (type === 'integer') return BigInt(value as number);
+  if (type === 'json') return JSON.stringify(value);
   return type === 'text' ? jsonText(value) : value;
 }
 

@@ -8,7 +8,8 @@ import { type Reading, requestReading } from './exchange.ts';
 
 export function inputReading(input: Json | undefined): Reading {
   if (input === undefined) return {};
-  if (typeof input !== 'object' || input === null) return { input, prompt: contentIn(input, 'user') };
+  if (input === null) return { input };
+  if (typeof input !== 'object') return { input, prompt: contentOf('user', String(input)) };
   const { question, messages = [] } = askedIn(input);
   if (question) {
     const { system, history } = splitConversation([...messages, question]);
