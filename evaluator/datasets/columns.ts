@@ -54,7 +54,9 @@ export function columnNamed(name: string): Column | undefined {
 /** Whether a name may hold the words of a case: a header needs one. */
 export function isTelling(name: string): boolean {
   const column = columnNamed(name);
-  return column ? TELLING.includes(column) : KEPT.has(plain(name)) || PROMPT_STAND_INS.includes(plain(name));
+  return column
+    ? TELLING.includes(column)
+    : KEPT.has(plain(name)) || [...PROMPT_STAND_INS, 'messages'].includes(plain(name));
 }
 
 /** Which key holds each column, and the other keys with their names in `extra`. */

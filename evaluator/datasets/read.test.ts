@@ -81,6 +81,7 @@ describe('flat rows', () => {
     ],
     [{ prompt: 'Q', history: '[{"role": "user"' }, /row 2: conversation_history is not a complete list/],
     [{ prompt: 'Q', intermediate_events: 'searched' }, /row 2: intermediate_events needs/],
+    [{ request: { contents: [user('a'), { ...user('b'), role: 'usr' }] } }, /row 2: request has a turn.*usr/],
     [{ request: { mesages: [] } }, /row 2: request has no messages/],
   ])('refuse what would be lost: %j', (row, message) => {
     expect(() => casesOf([{ prompt: 'fine' }, row])).toThrow(message);
@@ -149,6 +150,7 @@ describe('model requests', () => {
     [{ response: { promptFeedback: { blockReason: 'OTHER' } } }, 'content filter'],
     [{ response: { candidates: [{ finishReason: 'SAFETY' }] } }, 'content filter'],
     [{ response: { candidates: [{ content: { role: 'model' }, finishReason: 'MAX_TOKENS' }] } }, 'no response'],
+    [{ response: { status_code: 500 } }, 'HTTP status 500'],
     [{ response: { candidates: [] } }, 'no response'],
     [{ response: { error: { code: 500, message: 'Internal' } } }, 'Internal'],
   ])('that failed have no response: %j', (outcome, error) => {
@@ -295,6 +297,10 @@ describe('ids', () => {
     expect(first[0]).not.toBe(first[1]);
   });
 
+  test('survive what an editor does to spaces and accents', () => {
+    expect(ids([' un\u00a0cafe\u0301'])).toEqual(ids(['un café']));
+  });
+
   test('are distinct', () => {
     expect(ids(['a', 'a#2', 'a', 'a', 'a#2'].map((id) => ({ id, prompt: 'Q' })))).toEqual([
       'a',
@@ -303,7 +309,8 @@ describe('ids', () => {
       'a#4',
       'a#2#2',
     ]);
-    expect(new Set(ids(['Q', 'Q', 'Q'])).size).toBe(3);
+    const rows = Array.from({ length: 6000 }, (_, n) => ({ id: n % 1000, prompt: 'Q' }));
+    expect(ids(rows)).toEqual(rows.map(({ id }, n) => (n < 1000 ? `${id}` : `${id}#${Math.floor(n / 1000) + 1}`)));
   });
 });
 

@@ -23,7 +23,15 @@ const ROLES = new Map<string | undefined, Role | 'tool'>([
 /** Takes `assistant` as well as `AIMessageChunk` and `MessageRole.USER`. */
 function roleOf(name: Json | undefined): Role | 'tool' | undefined {
   if (typeof name !== 'string' || name.length > 40) return undefined;
-  return ROLES.get(name) ?? ROLES.get(name.toLowerCase().replace(/^messagerole\.|message(?:chunk)?$/, ''));
+  return (
+    ROLES.get(name) ??
+    ROLES.get(
+      name
+        .trim()
+        .toLowerCase()
+        .replace(/^messagerole\.|message(?:chunk)?$/, ''),
+    )
+  );
 }
 
 /**

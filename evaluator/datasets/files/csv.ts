@@ -9,7 +9,7 @@ import { CsvSplitter } from './csv-splitter.ts';
 type Field = { name: string; index: number; read(cell: string): Json };
 
 /** In these, text that looks like a list or an object is still what somebody said. */
-const WORDS: (Column | undefined)[] = ['prompt', 'response', 'reference', 'system', 'error'];
+const WORDS: (Column | undefined)[] = ['id', 'prompt', 'response', 'reference', 'system', 'error'];
 
 /** Reads a table whose text starts with `start`. Rows are numbered as a spreadsheet shows them. */
 export async function* csvRows(text: AsyncIterable<string>, start: string, name: string): Rows {
@@ -53,8 +53,6 @@ function fieldsOf(header: string[], place: Omit<Row, 'value'>): Field[] {
     seen.add(key);
     const typed = /^(input|output)_json$/.exec(name)?.[1];
     if (typed) return [{ name: typed, index, read: (cell) => parseJson(cell) ?? cell }];
-    // A slice would keep its whole chunk in memory, and ids are remembered.
-    if (columns.get(name) === 'id') return [{ name, index, read: (cell) => Buffer.from(cell).toString() }];
     return [{ name, index, read: WORDS.includes(columns.get(name)) ? (cell) => cell : nested }];
   });
 }

@@ -26,6 +26,7 @@ test.each(
     tabs: 'prompt\tresponse\treference\nTea, or café?\tTea\nSize?\t007\t7',
     'spaces after separators': 'prompt, response, reference\n"Tea, or café?", Tea, \nSize?, 007, 7\n',
     'a title and blank rows': `Prompt tests, "spring\n\n${TABLE.replace('\nSize', '\n,,\n \nSize')},,\n\n`,
+    'export details': `Source,Helpdesk\nRows,2\n\n${TABLE}`,
     'a row of group names': `Input,Output,\n${TABLE}`,
     "pandas' index": ',Unnamed: 0,prompt,response,reference\n0,0,"Tea, or café?",Tea,\n1,1,Size?,007,7\n',
     'JSON Lines with blank lines': `\n${A}\r\n  \n${B}`,

@@ -59,7 +59,8 @@ function lineOf(row: Json): { kind: 'input' | 'output'; key: string } | { kind?:
   if (!isObject(row) || id === undefined || id === null) return {};
   const key = jsonText(id);
   const asks = isObject(row.request) || (row.custom_id !== undefined && isObject(row.body));
-  if (!row.response && !row.error) return asks ? { kind: 'input', key } : {};
+  if (asks && !row.response && !row.error) return { kind: 'input', key };
+  if (!('response' in row || 'error' in row)) return {};
   const isOutput = Object.keys(row).every((name) => OUTPUT_KEYS.includes(name) || row[name] === null);
   return isOutput ? { kind: 'output', key } : {};
 }

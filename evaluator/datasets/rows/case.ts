@@ -10,7 +10,7 @@ import { asList, asObject, asText } from '../../messages/values.ts';
 import { type Cells, cellsOf } from '../columns.ts';
 import { nested } from '../loose-json.ts';
 import { agentReading } from './agent.ts';
-import { contentIn, eventsIn, historyIn, messageIn, shown } from './content.ts';
+import { checkTurns, contentIn, eventsIn, historyIn, isTurn, messageIn, shown } from './content.ts';
 import { errorText, type Reading, requestReading, responseReading } from './exchange.ts';
 import { inputReading, outputReading } from './genkit.ts';
 import { isOwnCase } from './own-case.ts';
@@ -77,6 +77,8 @@ function unpackObservability(cells: Cells, extra: Extra): void {
 function requestIn({ request: cell, prompt }: Cells, extra: Extra): Reading | undefined {
   if (cell === undefined || cell === null) return undefined;
   const value = nested(cell);
+  const turns = asList(asObject(value).messages ?? asObject(value).contents ?? value);
+  if (turns.some(isTurn)) checkTurns(turns, 'request');
   const reading = requestReading(value);
   // Beside a prompt, plain text under `request` is that prompt in a template.
   if (prompt && (typeof value === 'string' || !reading)) return void extra.set('request', cell);

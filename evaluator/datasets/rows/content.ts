@@ -9,20 +9,25 @@ import { readTurns } from '../../reconstruct/app-values.ts';
 import { nested } from '../loose-json.ts';
 
 /** The message that a cell holds: as an object, or as the text that a table makes of Vertex's `Content`. */
-export function messageIn(cell: Json): Content | undefined {
+export function messageIn(cell: Json, role: Role = 'model'): Content | undefined {
   if (typeof cell === 'string' && !cell.includes('parts')) return undefined;
   const outer = asObject(nested(cell));
   // Vertex wraps a reference or a candidate as `{ response }`.
   const value = isObject(outer.response) && Object.keys(outer).length === 1 ? outer.response : outer;
-  return Array.isArray(value.parts) || (value.role && typeof cell !== 'string') ? readMessage(value) : undefined;
+  if (Array.isArray(value.parts)) return readMessage({ role, parts: value.parts });
+  return value.role && typeof cell !== 'string' ? readMessage(value) : undefined;
 }
 
 /** What a cell says. A number or a truth value becomes text, and any other value that is no message stays data. */
 export function contentIn(cell: Json | undefined, role: Role): Content | undefined {
   if (cell === undefined || cell === null) return undefined;
-  const message = messageIn(cell);
+  const message = messageIn(cell, role);
   if (!message) return contentOf(role, typeof cell === 'object' ? cell : String(cell));
   return { role, parts: message.parts.length > 0 ? message.parts : [{ text: '' }] };
+}
+
+export function isTurn(item: Json): boolean {
+  return isObject(item) && Boolean(item.role || item.parts);
 }
 
 export function historyIn(cell: Json | undefined): Content[] {
@@ -30,10 +35,18 @@ export function historyIn(cell: Json | undefined): Content[] {
     const { content, role } = asObject(item);
     return isObject(content) && !role ? content : item;
   });
-  if (!items.some((item) => asObject(item).role || asObject(item).parts)) return readTurns(items);
-  const strange = items.find((item) => !readMessage(item));
-  if (strange === undefined) return readMessages(items) ?? [];
-  throw new UserError(`conversation_history needs turns whose role is user or model, but has ${shown(strange)}`);
+  if (!items.some(isTurn)) return readTurns(items);
+  checkTurns(items, 'conversation_history');
+  return readMessages(items) ?? [];
+}
+
+/** A trace is read as far as it can be, but a turn in a file must not go missing over a misspelt role. */
+export function checkTurns(items: Json[], column: string): void {
+  const strange = items.find((item) => !asObject(item).type && !readMessage(item));
+  if (strange === undefined) return;
+  throw new UserError(
+    `${column} has a turn whose role is not user, model, assistant, system or tool: ${shown(strange)}`,
+  );
 }
 
 /** Reads Vertex's events, the ADK's own, or bare messages. An event with no content only changes the agent's state. */

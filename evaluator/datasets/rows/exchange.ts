@@ -39,12 +39,13 @@ export function requestReading(value: Json | undefined): Reading | undefined {
 export function responseReading(cell: Json | undefined, ofModel: boolean): Reading {
   if (cell === undefined || cell === null) return {};
   const value = typeof cell === 'string' && !REPLY_HINT.test(cell) && cell !== '{}' ? cell : nested(cell);
+  if (typeof value === 'string') return { response: contentIn(cell, 'model') };
   const outer = asObject(value);
   const keys = Object.keys(outer);
   // Vertex's inference stores a failure as the text {"error": ...}.
   if (outer.error && (keys.length === 1 || (ofModel && isObject(cell)))) return { error: errorText(outer.error) };
   if (ofModel && isObject(value) && keys.length === 0) return {};
-  if (typeof outer.status_code === 'number' && 'body' in outer) {
+  if (typeof outer.status_code === 'number' && (ofModel || 'body' in outer || 'request_id' in outer)) {
     const reading = responseReading(outer.body, true);
     return outer.status_code === 200 ? reading : { error: reading.error ?? `HTTP status ${outer.status_code}` };
   }
