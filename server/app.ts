@@ -6,6 +6,7 @@ import { messageOf } from '../model/text.ts';
 import { isUnavailable } from '../store/connect.ts';
 import { checkWritable } from '../store/status.ts';
 import { apiRoutes } from './api/app.ts';
+import { dashboardRoutes } from './dashboard.ts';
 import type { Services } from './services.ts';
 
 /** Everything that is served over HTTP, for the roles that this process has. */
@@ -22,7 +23,7 @@ export function createApp(services: Services, collector: Collector | undefined):
     );
   });
   if (collector) app.route('/', otlpHttpRoutes(collector));
-  if (options.roles.includes('api')) app.route('/', apiRoutes(services));
+  if (options.roles.includes('api')) app.route('/', apiRoutes(services)).route('/', dashboardRoutes());
 
   app.notFound((c) => c.json({ error: `there is no route ${c.req.method} ${c.req.path}` }, 404));
   app.onError((error, c) => {

@@ -1,8 +1,10 @@
+import { FILTER_VALUE_ROUTES } from './filter-values.ts';
 import { STATS_ROUTES } from './stats.ts';
 import { TRACE_ROUTES } from './traces.ts';
 
 /** The whole API. The compiler makes sure that the server has a handler for each. */
 export const ROUTES = {
+  ...FILTER_VALUE_ROUTES,
   ...TRACE_ROUTES,
   ...STATS_ROUTES,
 };

@@ -2,6 +2,7 @@ import { Hono } from 'hono';
 import { ROUTES } from '../../model/api/routes.ts';
 import type { Services } from '../services.ts';
 import { VERSION } from '../version.ts';
+import { filterValueHandlers } from './filter-values.ts';
 import { mountRoutes } from './mount.ts';
 import { openApiDocument } from './openapi.ts';
 import { statsHandlers } from './stats.ts';
@@ -10,6 +11,7 @@ import { traceHandlers } from './traces.ts';
 export function apiRoutes(services: Services): Hono {
   const app = new Hono();
   mountRoutes(app, ROUTES, {
+    ...filterValueHandlers(services),
     ...traceHandlers(services),
     ...statsHandlers(services),
   });

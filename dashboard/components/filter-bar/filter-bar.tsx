@@ -1,0 +1,76 @@
+import { Button, CloseButton, Group, TextInput } from '@mantine/core';
+import { useDebouncedCallback, useHotkeys } from '@mantine/hooks';
+import { IconSearch } from '@tabler/icons-react';
+import { type ReactNode, useEffect, useRef } from 'react';
+import { useScope } from '../../lib/scope.ts';
+import { useUrlState, without } from '../../lib/url-state.ts';
+import { AddFilter } from './add-filter.tsx';
+import { describeCondition } from './conditions.ts';
+import classes from './filter-bar.module.css';
+
+/** Edits the filters in the address, which `useScope` reads. Its children stand at its far end. */
+export function FilterBar({ metrics, children }: { metrics: string[]; children?: ReactNode }): ReactNode {
+  const { conditions } = useScope();
+  const [, update] = useUrlState();
+  const chips = Object.entries(conditions).filter(([key]) => key !== 'search');
+  return (
+    <Group gap="xs">
+      <SearchBox />
+      <AddFilter metrics={metrics} />
+      {chips.map(([key, value]) => {
+        const [subject, demand] = describeCondition(key, value);
+        return (
+          <span key={key} className={classes.chip}>
+            <span>
+              <bdi>{subject}</bdi> <b dir="auto">{demand}</b>
+            </span>
+            <CloseButton
+              size="sm"
+              c="inherit"
+              aria-label={`Remove the filter ${subject} ${demand}`}
+              onClick={() => update(without([key]))}
+            />
+          </span>
+        );
+      })}
+      {chips.length > 1 && (
+        <Button variant="subtle" color="gray" onClick={() => update(without(Object.keys(conditions)))}>
+          Clear
+        </Button>
+      )}
+      <Group gap="xs" ml="auto">
+        {children}
+      </Group>
+    </Group>
+  );
+}
+
+function SearchBox(): ReactNode {
+  const [{ search = '' }, update] = useUrlState();
+  const input = useRef<HTMLInputElement>(null);
+  const sent = useRef(search);
+  const send = useDebouncedCallback((text: string) => {
+    sent.current = text;
+    update({ search: text || undefined }, { replace: search !== '' });
+  }, 250);
+  // The address may change by other means, such as the back button. What is being typed is left alone.
+  useEffect(() => {
+    if (input.current && search !== sent.current) input.current.value = search;
+    sent.current = search;
+  }, [search]);
+  useHotkeys([['/', () => input.current?.focus()]]);
+  return (
+    <TextInput
+      ref={input}
+      type="search"
+      size="xs"
+      w={260}
+      maxLength={1000}
+      aria-label="Search prompts and responses"
+      placeholder="Search prompts and responses"
+      leftSection={<IconSearch size={14} />}
+      defaultValue={search}
+      onChange={(event) => send(event.target.value)}
+    />
+  );
+}

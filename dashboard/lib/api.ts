@@ -1,0 +1,28 @@
+import { QueryClient, type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { ApiError, createClient } from '../../model/api/client.ts';
+import type { FilterValues } from '../../model/api/filter-values.ts';
+import type { Status } from '../../model/api/traces.ts';
+
+export const api = createClient({ url: location.origin });
+
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    // A server on this machine is reachable even when the browser thinks that it is offline.
+    queries: { networkMode: 'always', staleTime: 1000, retry: (failures, error) => failures < 1 && !isRefusal(error) },
+    mutations: { networkMode: 'always' },
+  },
+});
+
+function isRefusal(error: Error): boolean {
+  return error instanceof ApiError && error.status >= 400 && error.status < 500;
+}
+
+export function useStatus(): UseQueryResult<Status> {
+  return useQuery({ queryKey: ['status'], queryFn: ({ signal }) => api.getStatus({ signal }), refetchInterval: 2000 });
+}
+
+export const filterValuesQuery = {
+  queryKey: ['filter-values'],
+  queryFn: (): Promise<FilterValues> => api.getFilterValues(),
+  staleTime: 10_000,
+};

@@ -1,0 +1,32 @@
+import frameworks from '../../../docs/frameworks.md?raw';
+import instrumentation from '../../../docs/instrumentation.md?raw';
+
+/** `id` is the anchor by which the manual links to it. */
+export type Guide = { id: string; title: string; markdown: string };
+
+/** A page's opening and each of its second-level sections. */
+function sectionsOf(page: string): Guide[] {
+  return page.split(/^## /m).map((section) => {
+    const [heading = '', ...lines] = section.split(/\r?\n/);
+    const title = heading.replace(/^# /, '');
+    const id = title
+      .toLowerCase()
+      .replaceAll(' ', '-')
+      .replace(/[^\w-]/g, '');
+    return { id, title, markdown: lines.join('\n') };
+  });
+}
+
+const frameworkGuides = sectionsOf(frameworks).slice(1);
+const isGeneral = ({ title }: Guide): boolean => title.startsWith('OpenTelemetry');
+
+/** The manual's own sections, so that each snippet is written once. */
+export const GUIDES: Record<string, Guide[]> = {
+  'Any app': [
+    ...sectionsOf(instrumentation)
+      .slice(0, 1)
+      .map((guide) => ({ ...guide, title: 'tracegrade for Node' })),
+    ...frameworkGuides.filter(isGeneral),
+  ],
+  Frameworks: frameworkGuides.filter((guide) => !isGeneral(guide)),
+};

@@ -1,0 +1,1 @@
+export { default } from '../traces/page.tsx';

@@ -1,0 +1,130 @@
+import { Stack, Tabs, Text } from '@mantine/core';
+import { IconClock, IconMessage, IconTimeline } from '@tabler/icons-react';
+import { useQuery } from '@tanstack/react-query';
+import { Link, useParams } from '@tanstack/react-router';
+import { type ReactNode, useCallback } from 'react';
+import type { TraceDetail } from '../../../model/api/traces.ts';
+import type { SourcedField } from '../../../model/reconstruction.ts';
+import { CaseView } from '../../components/content/case-view.tsx';
+import { Callout } from '../../components/marks.tsx';
+import { Page, Panel } from '../../components/page.tsx';
+import { ScoreList } from '../../components/scores/score-list.tsx';
+import { Empty, Loaded } from '../../components/states.tsx';
+import { TraceTags } from '../../components/trace-tags.tsx';
+import { api } from '../../lib/api.ts';
+import { formatCount } from '../../lib/format.ts';
+import { useScope } from '../../lib/scope.ts';
+import { useUrlState } from '../../lib/url-state.ts';
+import { Facts } from './facts.tsx';
+import { SourceLink } from './source-link.tsx';
+import { Spans } from './spans.tsx';
+import classes from './trace.module.css';
+
+export default function TracePage(): ReactNode {
+  const { traceId } = useParams({ strict: false });
+  const { search } = useScope();
+  const query = useQuery({
+    queryKey: ['trace', traceId],
+    queryFn: ({ signal }) => api.getTrace({ params: { traceId }, signal }),
+    refetchInterval: ({ state }) => refreshInterval(state.data),
+  });
+  const back = (
+    <Link to="/traces" search={search} activeOptions={{ exact: true }}>
+      Traces
+    </Link>
+  );
+  return (
+    <Page title={query.data?.flow || 'Trace'} parent={back} badges={query.data && <TraceTags trace={query.data} />}>
+      <Loaded query={query}>{(trace) => <Trace key={trace.traceId} trace={trace} />}</Loaded>
+    </Page>
+  );
+}
+
+/** Late spans and judges' scores may still come to a young trace. Large ones are not worth fetching again for that. */
+function refreshInterval(trace: TraceDetail | undefined): number | false {
+  if (!trace) return false;
+  if (trace.revision === 0) return 1000;
+  return trace.spans.length < 200 && Date.now() - trace.startMs - trace.durationMs < 300_000 && 5000;
+}
+
+function Trace({ trace }: { trace: TraceDetail }): ReactNode {
+  const [{ view, span }, update] = useUrlState();
+  const { evalCase, sources, spans } = trace;
+  const shown = view ?? (span !== undefined || !trace.llm ? 'spans' : 'conversation');
+  const sourceOf = useCallback(
+    (field: SourcedField) => <SourceLink field={field} source={sources[field]} spans={spans} />,
+    [sources, spans],
+  );
+  return (
+    <>
+      {trace.failure !== null && <Callout tone="bad">This trace could not be processed: {trace.failure}</Callout>}
+      {trace.notices.map(({ code, message }) => (
+        <Callout key={code + message} tone="warn">
+          {message}
+        </Callout>
+      ))}
+      <Tabs
+        value={shown === 'spans' ? shown : 'conversation'}
+        onChange={(tab) => update({ view: tab ?? undefined })}
+        keepMounted={false}
+      >
+        <Tabs.List mb={14}>
+          <Tabs.Tab value="conversation" leftSection={<IconMessage size={16} />}>
+            Conversation
+          </Tabs.Tab>
+          <Tabs.Tab value="spans" leftSection={<IconTimeline size={16} />}>
+            Spans ({formatCount(spans.length)})
+          </Tabs.Tab>
+        </Tabs.List>
+        <Tabs.Panel value="conversation" className={classes.columns}>
+          <Panel title="What happened">
+            {evalCase ? <CaseView evalCase={evalCase} sourceOf={sourceOf} /> : <NoCase trace={trace} />}
+          </Panel>
+          <Stack gap={14}>
+            <Scores trace={trace} />
+            <Facts trace={trace} />
+          </Stack>
+        </Tabs.Panel>
+        <Tabs.Panel value="spans">
+          <Spans trace={trace} />
+        </Tabs.Panel>
+      </Tabs>
+    </>
+  );
+}
+
+function NoCase({ trace }: { trace: TraceDetail }): ReactNode {
+  return trace.revision === 0 ? (
+    <Empty
+      icon={IconClock}
+      title="Waiting for the rest of the trace"
+      text="The conversation appears when its spans stop arriving."
+    />
+  ) : (
+    <Empty
+      icon={IconMessage}
+      title="No conversation could be read"
+      text="The Spans tab has all that is stored of this trace."
+    />
+  );
+}
+
+function Scores({ trace: { scores, llm, revision } }: { trace: TraceDetail }): ReactNode {
+  const reason =
+    revision === 0
+      ? 'The trace is scored once it has settled.'
+      : llm
+        ? 'No metric has scored this trace.'
+        : 'A trace with no LLM work is not scored.';
+  return (
+    <Panel title="Scores" flush>
+      {scores.length > 0 ? (
+        <ScoreList scores={scores} />
+      ) : (
+        <Text size="sm" c="dimmed" p="md">
+          {reason}
+        </Text>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,63 @@
+import { Link } from '@tanstack/react-router';
+import { type MouseEvent, type ReactNode, useEffect, useRef } from 'react';
+import type { TraceSummary } from '../../../model/api/traces.ts';
+import { ScoreBadge } from '../../components/scores/score-badge.tsx';
+import { isBad, TraceTags } from '../../components/trace-tags.tsx';
+import { formatCost, formatDuration } from '../../lib/format.ts';
+import { useScope } from '../../lib/scope.ts';
+import { useClock } from '../../lib/time.ts';
+import classes from './traces.module.css';
+
+type TraceRowProps = { trace: TraceSummary; metrics: string[]; current: boolean };
+
+export function TraceRow({ trace, metrics, current }: TraceRowProps): ReactNode {
+  const { traceId, flow, version, prompt, response, scores } = trace;
+  const clock = useClock();
+  const { search } = useScope();
+  const link = useRef<HTMLAnchorElement>(null);
+  useEffect(() => void (current && link.current?.focus({ preventScroll: true })), [current]);
+  const open = (event: MouseEvent): void => {
+    if (!(event.target as Element).closest('a, input, label') && getSelection()?.isCollapsed) link.current?.click();
+  };
+  return (
+    <tr
+      className={classes.row}
+      data-tone={isBad(trace) ? 'bad' : undefined}
+      data-current={current || undefined}
+      onClick={open}
+    >
+      <td>
+        <div className={classes.line} title={flow}>
+          <bdi>{flow}</bdi> <span className={classes.dimmed}>{version}</span>
+        </div>
+        <time className={classes.dimmed}>{clock.moment(trace.startMs)}</time>
+      </td>
+      <td>
+        <Link
+          ref={link}
+          to="/traces/$traceId"
+          params={{ traceId }}
+          search={search}
+          className={classes.prompt}
+          dir="auto"
+        >
+          {prompt?.trim() || <i className={classes.dimmed}>No prompt text</i>}
+        </Link>
+        <div className={classes.response}>
+          <TraceTags trace={trace} />
+          <span className={classes.line} dir="auto">
+            {response?.trim() || <i>No response text</i>}
+          </span>
+        </div>
+      </td>
+      {metrics.map((name) => {
+        const score = scores.find(({ metric }) => metric === name);
+        return <td key={name}>{score && <ScoreBadge score={score} />}</td>;
+      })}
+      <td data-number>
+        <div>{formatDuration(trace.durationMs)}</div>
+        <div className={classes.dimmed}>{formatCost(trace.costUsd)}</div>
+      </td>
+    </tr>
+  );
+}

@@ -1,0 +1,94 @@
+import { useHotkeys } from '@mantine/hooks';
+import { useVirtualizer } from '@tanstack/react-virtual';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import type { MetricStats } from '../../../model/api/stats.ts';
+import type { TraceSummary } from '../../../model/api/traces.ts';
+import { Table } from '../../components/table.tsx';
+import { MetricHeader } from './metric-header.tsx';
+import { TraceRow } from './trace-row.tsx';
+import classes from './traces.module.css';
+
+type TraceTableProps = {
+  traces: TraceSummary[];
+  metrics: MetricStats[];
+  /** Told whether the reader is among the rows, which then must not move. */
+  onHold: (held: boolean) => void;
+  loadMore?: () => unknown;
+};
+
+const ROW_HEIGHT = 57;
+const HEADER_HEIGHT = 92;
+
+export function TraceTable({ traces, metrics, onHold, loadMore }: TraceTableProps): ReactNode {
+  const scroller = useRef<HTMLDivElement>(null);
+  const [cursor, setCursor] = useState<string>();
+  const [pointing, setPointing] = useState(false);
+  const rows = useVirtualizer({
+    count: traces.length,
+    getScrollElement: () => scroller.current,
+    estimateSize: () => ROW_HEIGHT,
+    overscan: 8,
+    scrollPaddingEnd: HEADER_HEIGHT,
+  });
+  const items = rows.getVirtualItems();
+  const [first, last] = [items[0], items.at(-1)];
+
+  const held = pointing || cursor !== undefined || (rows.scrollOffset ?? 0) > 0;
+  useEffect(() => {
+    onHold(held);
+    return () => onHold(false);
+  }, [held, onHold]);
+  const nearEnd = (last?.index ?? 0) > traces.length - 20;
+  useEffect(() => void (nearEnd && loadMore?.()), [nearEnd, loadMore]);
+
+  const move = (by: number): void => {
+    const index = Math.max(0, Math.min(traces.length - 1, traces.findIndex(({ traceId }) => traceId === cursor) + by));
+    setCursor(traces[index]?.traceId);
+    rows.scrollToIndex(index);
+  };
+  useHotkeys([
+    ['j', () => move(1)],
+    ['ArrowDown', () => move(1)],
+    ['k', () => move(-1)],
+    ['ArrowUp', () => move(-1)],
+    ['Escape', () => setCursor(undefined), { preventDefault: false }],
+  ]);
+
+  const names = [
+    ...new Set([...metrics, ...traces.flatMap(({ scores }) => scores)].map(({ metric }) => metric)),
+  ].sort();
+  return (
+    <div className={classes.frame}>
+      <Table
+        label="Traces"
+        ref={scroller}
+        tableProps={{ style: { tableLayout: 'fixed', minWidth: 420 + 100 * names.length } }}
+      >
+        <thead>
+          <tr>
+            <th className={classes.when}>Trace</th>
+            <th>Prompt and response</th>
+            {names.map((name) => (
+              <MetricHeader key={name} name={name} versions={metrics.filter(({ metric }) => metric === name)} />
+            ))}
+            <th className={classes.cost} data-number>
+              Duration and cost
+            </th>
+          </tr>
+        </thead>
+        <tbody onPointerMove={() => setPointing(true)} onPointerLeave={() => setPointing(false)}>
+          <Spacer height={first?.start ?? 0} />
+          {items.map(({ index }) => {
+            const trace = traces[index] as TraceSummary;
+            return <TraceRow key={trace.traceId} trace={trace} metrics={names} current={trace.traceId === cursor} />;
+          })}
+          <Spacer height={rows.getTotalSize() - (last?.end ?? 0)} />
+        </tbody>
+      </Table>
+    </div>
+  );
+}
+
+function Spacer({ height }: { height: number }): ReactNode {
+  return height > 0 && <tr style={{ height }} />;
+}
