@@ -1,6 +1,8 @@
 export { writeOutput } from './evaluator/datasets/output.ts';
 export { readDataset } from './evaluator/datasets/read.ts';
 export { writeDataset } from './evaluator/datasets/write.ts';
+export type { Extractor, FlowExtractors } from './evaluator/extractors/rule-schema.ts';
+export type { ExtractorTrace, TraceStep } from './evaluator/extractors/trace-view.ts';
 export { jsonata, jsonSchema, regex } from './evaluator/metrics/expressions/expression-metrics.ts';
 export type { CustomJudge } from './evaluator/metrics/judged/custom.ts';
 export { type RougeOptions, rouge } from './evaluator/metrics/text/rouge.ts';
@@ -12,3 +14,4 @@ export type { Embedder, Finding, Findings, Judge, JudgeRequest, ModelFailure } f
 export type { Metric, MetricContext, Verdict } from './model/metric.ts';
 export type { Score } from './model/score.ts';
 export { type ToolCall, toolCallsOf } from './model/tool-calls.ts';
+export type { ConfigInput as Config } from './server/config.ts';

@@ -38,8 +38,8 @@ export type EvalCase = {
   retrievals?: Retrieval[];
   /** Why the answering model call ended. */
   finish_reason?: 'stop' | 'length' | 'content_filter' | 'tool_call' | 'error' | 'other';
-  /** Fields that the run may well have had, but that the trace does not hold, as when content capture is off. */
-  unrecorded?: ('prompt' | 'response' | 'context' | 'conversation_history')[];
+  /** Fields that the run may well have had, but that the trace does not hold, as when capture is off or a rule failed. */
+  unrecorded?: ('prompt' | 'response' | 'context' | 'conversation_history' | 'intermediate_events')[];
   /** The other columns of a file. */
   extra?: Record<string, Json>;
   traceIds: string[];

@@ -60,7 +60,9 @@ export const evalCaseSchema = z
       .array(z.object({ name: text, query: optionalText, documents: z.int().nullable(), error: optionalText }))
       .optional(),
     finish_reason: z.enum(['stop', 'length', 'content_filter', 'tool_call', 'error', 'other']).optional(),
-    unrecorded: z.array(z.enum(['prompt', 'response', 'context', 'conversation_history'])).optional(),
+    unrecorded: z
+      .array(z.enum(['prompt', 'response', 'context', 'conversation_history', 'intermediate_events']))
+      .optional(),
     extra: z.record(text, jsonSchema).optional(),
     traceIds: z.array(text),
   })

@@ -1,16 +1,22 @@
-import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { relative } from 'node:path';
 import { z } from 'zod';
+import { extractorsSchema, genkitConfigSchema, genkitRules, ownRules } from '../evaluator/extractors/rule-schema.ts';
+import { type RuleSet, ruleSetOf } from '../evaluator/extractors/rules.ts';
 import { modelSchema } from '../evaluator/judge/settings.ts';
+import { hashJson } from '../evaluator/metrics/canonical-json.ts';
 import { customMetricsSchema } from '../evaluator/metrics/registry.ts';
 import { priceOverridesSchema } from '../evaluator/prices.ts';
 import { importUserModule } from '../evaluator/user-code/import-module.ts';
 import { parseOrThrow, UserError } from '../model/errors.ts';
+import { findConfigFiles } from './config-files.ts';
 import { serverOptionsSchema } from './options.ts';
 
 const configSchema = z.strictObject({
   ...serverOptionsSchema.shape,
   prices: priceOverridesSchema.optional(),
+  extractors: extractorsSchema.default({}),
+  extractorTimeoutMs: z.int().min(100).max(600_000).default(5000),
   metrics: customMetricsSchema.default([]),
   judge: modelSchema.optional(),
   embedder: modelSchema.optional(),
@@ -19,22 +25,41 @@ const configSchema = z.strictObject({
 /** The default export of `tracegrade.config.ts`. */
 export type ConfigInput = z.input<typeof configSchema>;
 
-/** `file` is the absolute path that it came from, if any. */
-export type Config = z.output<typeof configSchema> & { file?: string };
-
-const FILE_NAMES = ['ts', 'mts', 'js', 'mjs', 'cjs'].map((extension) => `tracegrade.config.${extension}`);
+export type Config = z.output<typeof configSchema> & {
+  /** The absolute path that it came from, if any. */
+  file?: string;
+  /** The rules of `extractors` and of `genkit-tools.conf.js` together. */
+  extractorRules: RuleSet;
+  /** Each file that was read, with a hash of its text. */
+  sources: { file: string; hash: string }[];
+};
 
 /** Loads the named file, or else the working directory's config. A fault is a `UserError` that names the key. */
-export async function loadConfig(named = process.env.TRACEGRADE_CONFIG || undefined): Promise<Config> {
-  if (named !== undefined && !existsSync(named)) throw new UserError(`the config file ${named} does not exist`);
-  const name = named ?? FILE_NAMES.find((candidate) => existsSync(candidate));
-  if (name === undefined) return parseConfig({});
-  const file = resolve(name);
-  const exported = (await importUserModule(file)).default;
-  if (exported === undefined) throw new UserError(`${name} has no default export`);
-  return { ...parseConfig(exported, name), file };
+export async function loadConfig(
+  named = process.env.TRACEGRADE_CONFIG || undefined,
+  cwd = process.cwd(),
+): Promise<Config> {
+  const { own, genkit } = findConfigFiles(named, cwd);
+  const config = own ? parseOrThrow(configSchema, await defaultExportOf(own), relative(cwd, own)) : parseConfig({});
+  const ofGenkit = genkit
+    ? genkitRules(parseOrThrow(genkitConfigSchema, await defaultExportOf(genkit), relative(cwd, genkit)), genkit)
+    : [];
+  return {
+    ...config,
+    file: own,
+    extractorRules: ruleSetOf([...ofGenkit, ...ownRules(config.extractors, own ?? '')]),
+    sources: [own, genkit].flatMap((file) => (file ? [{ file, hash: hashJson(readFileSync(file, 'utf8')) }] : [])),
+  };
 }
 
-export function parseConfig(config: unknown, name = 'config'): Config {
-  return parseOrThrow(configSchema, config, name);
+/** For a config that is in no file. Its extractor rules can only name steps, since no other thread could load them. */
+export function parseConfig(given: unknown): Config {
+  const config = parseOrThrow(configSchema, given, 'config');
+  return { ...config, extractorRules: ruleSetOf(ownRules(config.extractors, '')), sources: [] };
+}
+
+async function defaultExportOf(file: string): Promise<unknown> {
+  const exported = (await importUserModule(file)).default;
+  if (exported === undefined) throw new UserError(`${file} has no default export`);
+  return exported;
 }

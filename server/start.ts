@@ -73,7 +73,18 @@ function runBackgroundWork(
     every(600_000, 'making partitions', () => ensurePartitions(db)),
     database.embedded && every(2000, 'tending the embedded database', () => tendEmbedded(db)),
     evaluates && every(5000, 'vacuuming the queues', () => vacuumQueues(db)),
-    evaluates && runEvaluatorThread(database, { times, prices: config.prices }, signal, log),
+    evaluates &&
+      runEvaluatorThread(
+        database,
+        {
+          times,
+          prices: config.prices,
+          extractorRules: config.extractorRules,
+          extractorTimeoutMs: config.extractorTimeoutMs,
+        },
+        signal,
+        log,
+      ),
   ]);
 }
 

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Json } from '../model/json.ts';
+import type { Extraction } from '../model/extraction.ts';
 import type { TraceFacts } from '../model/reconstruction.ts';
 import { cleanText, cutText } from '../model/text.ts';
 import { isDataError } from './connect.ts';
@@ -18,7 +18,7 @@ export type DerivedTrace = {
   response: string | null;
   scores: WeightedScore[];
   /** What the user's extractor rules returned, so that reading a trace never runs them. */
-  extracted?: Json;
+  extracted?: Extraction;
   failure?: string;
   revision: number;
   spanCount: number;

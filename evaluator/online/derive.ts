@@ -4,13 +4,14 @@ import { cutText, messageOf } from '../../model/text.ts';
 import { assembleTrace } from '../../otlp/assemble.ts';
 import type { StoredFragment } from '../../store/fragments.ts';
 import type { DerivedTrace } from '../../store/trace-writes.ts';
+import { type Extractors, extract } from '../extractors/extract.ts';
 import { DEFAULT_METRICS } from '../metrics/defaults.ts';
 import { scoreCase } from '../metrics/score-case.ts';
 import type { PriceOverrides } from '../prices.ts';
 import { reconstruct } from '../reconstruct/reconstruct.ts';
 import type { ReadyTrace } from './plan-batch.ts';
 
-export type DeriveOptions = { prices?: PriceOverrides };
+export type DeriveOptions = { prices?: PriceOverrides; extractors?: Extractors };
 
 /** Works out all that is stored of a trace. It never throws: a trace that cannot be processed is marked as such. */
 export async function deriveTrace(
@@ -20,7 +21,10 @@ export async function deriveTrace(
 ): Promise<DerivedTrace> {
   try {
     const trace = assembleTrace(ready.traceId, fragments);
-    const { evalCase, facts } = reconstruct(trace, options);
+    const { reconstruction, extraction } = options.extractors
+      ? await extract(trace, options.extractors, options.prices)
+      : { reconstruction: reconstruct(trace, options) };
+    const { evalCase, facts } = reconstruction;
     const scores = [];
     for (const metric of facts.llm ? DEFAULT_METRICS : [])
       scores.push({ ...(await scoreCase(metric, evalCase)), weight: 1 });
@@ -30,6 +34,7 @@ export async function deriveTrace(
       prompt: textOrNull(evalCase.prompt),
       response: textOrNull(evalCase.response),
       scores,
+      extracted: extraction,
       spanCount: trace.spans.length,
     };
   } catch (error) {

@@ -5,7 +5,7 @@ import { type FragmentQuery, readArrivals, readFragments } from '../../store/fra
 import { groupByLane, laneOf } from '../../store/lanes.ts';
 import type { Sql } from '../../store/schema.ts';
 import type { StoredTrace } from '../../store/trace-reads.ts';
-import { reconstruct } from '../reconstruct/reconstruct.ts';
+import { reconstructExtracted } from '../extractors/apply.ts';
 import { chunkBySize, MAX_TRACE_BYTES } from './trace-chunks.ts';
 
 export type LoadedTrace = { stored: StoredTrace; trace: Trace; reconstruction: Reconstruction };
@@ -24,7 +24,7 @@ export async function* loadTraces(db: Sql, traces: StoredTrace[]): AsyncGenerato
         // Later arrivals belong to the next revision, which the stored scores know nothing of.
         const settled = fragments.get(idOf(stored))?.filter(({ arrivedAt }) => arrivedAt <= stored.lastArrivedAt);
         const trace = assembleTrace(idOf(stored), settled ?? []);
-        yield { stored, trace, reconstruction: reconstruct(trace) };
+        yield { stored, trace, reconstruction: reconstructExtracted(trace, stored.extracted) };
       }
     }
   }

@@ -8,7 +8,7 @@ import type { Sql } from '../../store/schema.ts';
 import { type DerivedTrace, encodeTraces, tryWriteTraces, writeTraces } from '../../store/trace-writes.ts';
 import { copyOfWaiting, deleteWaiting } from '../../store/waiting-traces.ts';
 import { type DeriveOptions, deriveTrace, unprocessable } from './derive.ts';
-import { type BatchPlan, planBatch } from './plan-batch.ts';
+import { type BatchPlan, planBatch, type ReadyTrace } from './plan-batch.ts';
 import type { SettlingTimes } from './settling.ts';
 import { chunkBySize, MAX_TRACE_BYTES, TRACE_TOO_LARGE } from './trace-chunks.ts';
 
@@ -53,7 +53,11 @@ async function deriveBatch(db: Sql, lane: number, plan: BatchPlan, options: Deri
       traceIds: chunk.map(({ traceId }) => traceId),
       since: plan.since,
     });
-    for (const ready of chunk) traces.push(await deriveTrace(ready, fragments.get(ready.traceId) ?? [], options));
+    const derive = (ready: ReadyTrace): Promise<DerivedTrace> =>
+      deriveTrace(ready, fragments.get(ready.traceId) ?? [], options);
+    // Extractor functions may wait, so their traces are derived together. One at a time takes less memory.
+    if (options.extractors) traces.push(...(await Promise.all(chunk.map(derive))));
+    else for (const ready of chunk) traces.push(await derive(ready));
   }
   return traces;
 }

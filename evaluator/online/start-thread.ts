@@ -5,15 +5,19 @@ import type { Log } from '../../model/log.ts';
 import { repeat } from '../../model/repeat.ts';
 import type { Address } from '../../store/connect.ts';
 import type { Database } from '../../store/database.ts';
+import type { RuleSet } from '../extractors/rules.ts';
 import type { SettleOptions } from './settle-lane.ts';
 
-export type ThreadData = { address: Address; options: SettleOptions };
+/** Plain data, since it crosses threads. */
+type ThreadOptions = Omit<SettleOptions, 'extractors'> & { extractorRules: RuleSet; extractorTimeoutMs: number };
+
+export type ThreadData = { address: Address; options: ThreadOptions };
 export type LogMessage = { level: keyof Log; fields: Record<string, unknown>; message: string };
 
 /** Runs the evaluator in a thread until `signal` aborts, and starts it again if it dies. */
 export function runEvaluatorThread(
   database: Database,
-  options: SettleOptions,
+  options: ThreadOptions,
   signal: AbortSignal,
   log: Log,
 ): Promise<void> {

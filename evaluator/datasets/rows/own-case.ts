@@ -37,7 +37,9 @@ const evalCase = z.strictObject({
     .array(z.object({ name: text, query: text.optional(), documents: z.number().nullable(), error: text.optional() }))
     .optional(),
   finish_reason: z.enum(['stop', 'length', 'content_filter', 'tool_call', 'error', 'other']).optional(),
-  unrecorded: z.array(z.enum(['prompt', 'response', 'context', 'conversation_history'])).optional(),
+  unrecorded: z
+    .array(z.enum(['prompt', 'response', 'context', 'conversation_history', 'intermediate_events']))
+    .optional(),
   extra: z.record(text, json).optional(),
   traceIds: z.array(text),
 } satisfies Record<keyof EvalCase, z.ZodType>);
