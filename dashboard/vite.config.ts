@@ -11,7 +11,7 @@ export default defineConfig({
     emptyOutDir: true,
     assetsInlineLimit: 0,
     reportCompressedSize: false,
-    license: true,
+    license: true, chunkSizeWarningLimit: 800,
   },
   server: { proxy: { '^/(api/|image-frame)': 'http://localhost:4318' } },
 });

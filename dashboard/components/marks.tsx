@@ -4,11 +4,11 @@ import classes from './marks.module.css';
 
 export type Tone = 'good' | 'bad' | 'warn' | 'accent' | 'neutral';
 
-type TagProps = ComponentProps<'span'> & { tone?: Tone; icon?: Icon };
+type TagProps = ComponentProps<'span'> & { tone?: Tone; icon?: Icon; quiet?: boolean };
 
-export function Tag({ tone = 'neutral', icon: Mark, children, ...rest }: TagProps): ReactNode {
+export function Tag({ tone = 'neutral', icon: Mark, quiet, children, ...rest }: TagProps): ReactNode {
   return (
-    <span className={classes.tag} data-tone={tone} {...rest}>
+    <span className={classes.tag} data-tone={tone} data-quiet={quiet} {...rest}>
       {Mark && <Mark size={12} stroke={2.5} aria-hidden />}
       <span>{children}</span>
     </span>

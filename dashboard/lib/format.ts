@@ -42,3 +42,8 @@ export function formatCost(usd: number | null): string {
   if (usd >= 1000) return `$${formatCount(Math.round(usd))}`;
   return `$${usd >= 0.1 ? usd.toFixed(2) : small.format(usd)}`;
 }
+
+/** 1.2K */
+export function formatCompact(count: number): string {
+  return compact.format(count);
+}

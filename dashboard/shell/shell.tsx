@@ -9,7 +9,7 @@ export function Shell(): ReactNode {
   const { timeSearch } = useScope();
   return (
     <div className={classes.shell}>
-      <aside className={classes.sidebar} aria-label="Sidebar">
+      <aside className={classes.rail} aria-label="Sidebar"><div className={classes.sidebar}>
         <div className={classes.brand}>
           <img src="/icon.svg" alt="" width={26} height={26} />
           <span className={classes.wide}>tracegrade</span>
@@ -33,7 +33,7 @@ export function Shell(): ReactNode {
         </nav>
         <ServerStatus />
         <Preferences />
-      </aside>
+      </div></aside>
       <main className={classes.main}>
         <Outlet />
       </main>

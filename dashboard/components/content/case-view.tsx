@@ -32,7 +32,7 @@ export const CaseView = memo(function CaseView({ evalCase, sourceOf }: CaseViewP
           {history.length === 0 ? (
             NOT_RECORDED
           ) : (
-            <Disclosure summary={counted(history.length, 'earlier message')} open={history.length <= 4}>
+            <Disclosure summary={counted(history.length, 'earlier message')} open={history.length <= 2}>
               <Stack gap="sm" mt="xs">
                 <Some items={history}>{(content, i) => <Message key={i} content={content} />}</Some>
               </Stack>

@@ -35,5 +35,6 @@ export function ScoreBadge({ score, named }: { score: Score; named?: boolean }):
   );
 }
 
-const PASSED = { tone: 'good', icon: IconCheck } as const;
+// A pass is quiet, so that what did not pass stands out among many scores.
+const PASSED = { tone: 'good', icon: IconCheck, quiet: true } as const;
 const NOT_PASSED = { tone: 'bad', icon: IconX } as const;

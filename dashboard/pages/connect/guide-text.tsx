@@ -6,7 +6,8 @@ import remarkGfm from 'remark-gfm';
 import content from '../../components/content/content.module.css';
 import classes from './connect.module.css';
 
-const DEFAULT_ADDRESS = 'http://localhost:4318';
+// A comment that states the default stays as it is, since it would otherwise be untrue.
+const DEFAULT_ADDRESS = /(?<=["'=])http:\/\/localhost:4318/g;
 
 const COMPONENTS: Components = {
   // The manual's other pages are not served.

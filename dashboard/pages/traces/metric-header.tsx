@@ -4,6 +4,7 @@ import type { MetricStats } from '../../../model/api/stats.ts';
 import { filterToQuery } from '../../../model/filter-query.ts';
 import { Distribution } from '../../components/scores/distribution.tsx';
 import { EstimateText } from '../../components/scores/estimate.tsx';
+import { MetricName } from '../../components/scores/metric-name.tsx';
 import { formatCount } from '../../lib/format.ts';
 import { scoreFilter } from '../../lib/metrics.ts';
 import { useUrlState } from '../../lib/url-state.ts';
@@ -19,7 +20,7 @@ export function MetricHeader({ name, versions }: { name: string; versions: Metri
       <Menu position="bottom-start">
         <Menu.Target>
           <UnstyledButton title={name}>
-            <span className={classes.metricName}>{name}</span>
+            <span className={classes.metricName}><MetricName name={name} /></span>
             {stats && <Distribution bins={stats.distribution} />}
             {stats && <EstimateText estimate={stats} count={stats.count} />}
           </UnstyledButton>

@@ -11,7 +11,7 @@ import classes from './traces.module.css';
 type TraceRowProps = { trace: TraceSummary; metrics: string[]; current: boolean };
 
 export function TraceRow({ trace, metrics, current }: TraceRowProps): ReactNode {
-  const { traceId, flow, version, prompt, response, scores } = trace;
+  const { traceId, flow, version, model, prompt, response, scores } = trace;
   const clock = useClock();
   const { search } = useScope();
   const link = useRef<HTMLAnchorElement>(null);
@@ -27,8 +27,7 @@ export function TraceRow({ trace, metrics, current }: TraceRowProps): ReactNode 
       onClick={open}
     >
       <td>
-        <div className={classes.line} title={flow}>
-          <bdi>{flow}</bdi> <span className={classes.dimmed}>{version}</span>
+        <div className={classes.line} title={[flow, version, model].filter(Boolean).join(' · ')}><bdi>{flow}</bdi>
         </div>
         <time className={classes.dimmed}>{clock.moment(trace.startMs)}</time>
       </td>
@@ -52,7 +51,7 @@ export function TraceRow({ trace, metrics, current }: TraceRowProps): ReactNode 
       </td>
       {metrics.map((name) => {
         const score = scores.find(({ metric }) => metric === name);
-        return <td key={name}>{score && <ScoreBadge score={score} />}</td>;
+        return <td key={name} className={classes.score}>{score && <ScoreBadge score={score} />}</td>;
       })}
       <td data-number>
         <div>{formatDuration(trace.durationMs)}</div>

@@ -17,7 +17,7 @@ type TraceTableProps = {
 };
 
 const ROW_HEIGHT = 57;
-const HEADER_HEIGHT = 92;
+const HEADER_HEIGHT = 116;
 
 export function TraceTable({ traces, metrics, onHold, loadMore }: TraceTableProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
@@ -62,7 +62,7 @@ export function TraceTable({ traces, metrics, onHold, loadMore }: TraceTableProp
       <Table
         label="Traces"
         ref={scroller}
-        tableProps={{ style: { tableLayout: 'fixed', minWidth: 420 + 100 * names.length } }}
+        tableProps={{ style: { tableLayout: 'fixed', minWidth: 380 + 76 * names.length } }}
       >
         <thead>
           <tr>
