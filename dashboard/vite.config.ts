@@ -11,7 +11,8 @@ export default defineConfig({
     emptyOutDir: true,
     assetsInlineLimit: 0,
     reportCompressedSize: false,
-    license: true, chunkSizeWarningLimit: 800,
+    license: true,
+    chunkSizeWarningLimit: 800,
   },
   server: { proxy: { '^/(api/|image-frame)': 'http://localhost:4318' } },
 });

@@ -69,7 +69,14 @@ function Arrival(): ReactNode {
             {traces > 0 ? `${counted(traces, 'trace')} received` : waiting}
           </Text>
           <Text size="sm" c="dimmed">
-            Set <Code>OTEL_EXPORTER_OTLP_ENDPOINT={location.origin}</Code> for your app. Its traces are scored as they arrive, with no field mapping.</Text>{traces === 0 && <Text size="sm" c="dimmed">To look around with an example app first, run <Code>tracegrade demo --port 4319</Code>.</Text>}
+            Set <Code>OTEL_EXPORTER_OTLP_ENDPOINT={location.origin}</Code> for your app. Its traces are scored as they
+            arrive, with no field mapping.
+          </Text>
+          {traces === 0 && (
+            <Text size="sm" c="dimmed">
+              To look around with an example app first, run <Code>tracegrade demo --port 4319</Code>.
+            </Text>
+          )}
         </Stack>
         {traces > 0 && (
           <Button component={Link} to="/traces" flex="none">

@@ -26,7 +26,8 @@ export function Breakdown(): ReactNode {
   const keys = useQuery(filterValuesQuery).data?.metadataKeys ?? [];
   const query = useQuery({
     queryKey: ['breakdown', scope.search, by],
-    queryFn: ({ signal }) => api.getStats({ filter: scope.filter(), query: { groupBy: by as GroupBy, groups: MAX_GROUPS }, signal }),
+    queryFn: ({ signal }) =>
+      api.getStats({ filter: scope.filter(), query: { groupBy: by as GroupBy, groups: MAX_GROUPS }, signal }),
     refetchInterval: REFRESH_MS,
   });
   const choices = new Set([...DIMENSIONS, ...keys.map((key) => `metadata.${key}`), by]);
@@ -35,7 +36,15 @@ export function Breakdown(): ReactNode {
       title="Breakdown"
       note={query.data?.groups?.length === MAX_GROUPS && `The ${MAX_GROUPS} largest groups`}
       flush
-      actions={<NativeSelect size="xs" aria-label="Break down by" value={by} data={[...choices].map((value) => ({ value, label: `By ${value}` }))} onChange={(event) => update({ by: event.target.value })} />}
+      actions={
+        <NativeSelect
+          size="xs"
+          aria-label="Break down by"
+          value={by}
+          data={[...choices].map((value) => ({ value, label: `By ${value}` }))}
+          onChange={(event) => update({ by: event.target.value })}
+        />
+      }
     >
       <Loaded query={query} loading={<Loading rows={3} />}>
         {(stats) => <Groups by={by} stats={stats} />}
@@ -47,7 +56,8 @@ export function Breakdown(): ReactNode {
 function Groups({ by, stats }: { by: string; stats: StatsAnswer }): ReactNode {
   const scope = useScope();
   const metrics = stats.metrics.filter(({ count }) => count > 0);
-  const filterOf = (key: string): Filter => (by.startsWith('metadata.') ? { metadata: { [by.slice('metadata.'.length)]: key } } : { [by]: key });
+  const filterOf = (key: string): Filter =>
+    by.startsWith('metadata.') ? { metadata: { [by.slice('metadata.'.length)]: key } } : { [by]: key };
   return (
     <Table label={`Breakdown by ${by}`}>
       <thead>

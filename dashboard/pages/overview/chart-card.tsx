@@ -4,7 +4,14 @@ import type { Filter } from '../../../model/filter.ts';
 import { useScope } from '../../lib/scope.ts';
 import classes from './overview.module.css';
 
-type ChartCardProps = { title: string; hint?: string; filter?: Filter; aside?: ReactNode; headline: ReactNode; children: ReactNode };
+type ChartCardProps = {
+  title: string;
+  hint?: string;
+  filter?: Filter;
+  aside?: ReactNode;
+  headline: ReactNode;
+  children: ReactNode;
+};
 
 /** A figure and its chart. The title leads to the traces behind it. */
 export function ChartCard({ title, hint, filter = {}, aside, headline, children }: ChartCardProps): ReactNode {
@@ -34,7 +41,9 @@ export function CardGrid({ title, note, narrow, children }: CardGridProps): Reac
         <h2>{title}</h2>
         {note}
       </div>
-      <div className={classes.grid} data-narrow={narrow}>{children}</div>
+      <div className={classes.grid} data-narrow={narrow}>
+        {children}
+      </div>
     </section>
   );
 }

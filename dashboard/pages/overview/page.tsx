@@ -27,7 +27,10 @@ function Overview(): ReactNode {
         {({ series: periods = [], ...total }) =>
           total.traces === 0 ? (
             <Panel>
-              <NoMatches what="traces" text="The overview counts only traces with LLM work. The Traces page lists the others too." />
+              <NoMatches
+                what="traces"
+                text="The overview counts only traces with LLM work. The Traces page lists the others too."
+              />
             </Panel>
           ) : (
             <>

@@ -29,14 +29,28 @@ export function ScoreCards({ metrics, periods, markers }: ScoreCardsProps): Reac
   return (
     <CardGrid title="Scores" note="Means with 95% intervals. Dashed lines mark releases.">
       {applied.map((metric) => (
-        <ScoreCard key={`${metric.metric} ${metric.version}`} title={titleOf(metric, metrics)} {...{ metric, periods, markers }} />
+        <ScoreCard
+          key={`${metric.metric} ${metric.version}`}
+          title={titleOf(metric, metrics)}
+          {...{ metric, periods, markers }}
+        />
       ))}
       {skipped.length > 0 && <p className={classes.absent}>Skipped on every trace: {skipped.join(', ')}</p>}
     </CardGrid>
   );
 }
 
-function ScoreCard({ title, metric, periods, markers }: { title: string; metric: MetricStats; periods: Period[]; markers: Marker[] }): ReactNode {
+function ScoreCard({
+  title,
+  metric,
+  periods,
+  markers,
+}: {
+  title: string;
+  metric: MetricStats;
+  periods: Period[];
+  markers: Marker[];
+}): ReactNode {
   const scope = useScope();
   const of = (period: Period): MetricStats | undefined => matching(period, metric);
   const bandOf = (period: Period): [number, number] | null => {
@@ -52,15 +66,34 @@ function ScoreCard({ title, metric, periods, markers }: { title: string; metric:
       headline={<EstimateText estimate={metric} count={metric.count} large />}
       aside={
         failing && (
-          <Link to="/traces" search={scope.narrowed(scoreFilter(metric.metric, { passed: false }))} aria-label={`Failures of ${title}`}>
+          <Link
+            to="/traces"
+            search={scope.narrowed(scoreFilter(metric.metric, { passed: false }))}
+            aria-label={`Failures of ${title}`}
+          >
             Failures
           </Link>
         )
       }
     >
-      <TimeChart label={title} {...{ periods, markers, filter }} axis={axisOf(periods.flatMap((period) => bandOf(period) ?? of(period)?.mean ?? []))} describe={(period) => <Outcomes stats={of(period)} />}>
-        <Area dataKey={bandOf} stroke="none" fill="var(--accent)" fillOpacity={0.16} activeDot={false} isAnimationActive={false} dot={false} />
+      <TimeChart
+        label={title}
+        {...{ periods, markers, filter }}
+        axis={axisOf(periods.flatMap((period) => bandOf(period) ?? of(period)?.mean ?? []))}
+        describe={(period) => <Outcomes stats={of(period)} />}
+      >
+        <Area
+          type="monotone"
+          dataKey={bandOf}
+          stroke="none"
+          fill="var(--accent)"
+          fillOpacity={0.16}
+          activeDot={false}
+          isAnimationActive={false}
+          dot={false}
+        />
         <Line
+          type="monotone"
           dataKey={(period: Period) => of(period)?.mean ?? null}
           stroke="var(--accent)"
           strokeWidth={1.75}
@@ -82,7 +115,17 @@ function Whisker({ x, y, band }: { x: number; y: number; band: [number, number] 
   const scale = useYAxisScale();
   return (
     <g>
-      {band && <line x1={x} x2={x} y1={scale?.(band[0])} y2={scale?.(band[1])} stroke="var(--accent)" strokeWidth={5} opacity={0.25} />}
+      {band && (
+        <line
+          x1={x}
+          x2={x}
+          y1={scale?.(band[0])}
+          y2={scale?.(band[1])}
+          stroke="var(--accent)"
+          strokeWidth={5}
+          opacity={0.25}
+        />
+      )}
       <circle cx={x} cy={y} r={2.5} fill="var(--accent)" />
     </g>
   );

@@ -39,15 +39,40 @@ export function TimeChart({ label, periods, markers, axis, describe, filter, chi
   };
   const shown = markers.filter(({ atMs }) => atMs > from && atMs < to);
   return (
-    // biome-ignore lint/a11y/noStaticElementInteractions: the chart inside has the focus and a role
+    // biome-ignore lint/a11y/noStaticElementInteractions lint/a11y/useKeyWithClickEvents: the chart inside has the focus and a role
     <div className={classes.chart} onClick={open} onKeyDownCapture={(event) => event.key === 'Enter' && open()}>
-      <ComposedChart responsive width="100%" height={124} data={periods} margin={{ top: 14, right: 4, bottom: 0, left: 0 }} aria-label={`${label} over time`} barCategoryGap="15%">
+      <ComposedChart
+        responsive
+        width="100%"
+        height={124}
+        data={periods}
+        margin={{ top: 14, right: 4, bottom: 0, left: 0 }}
+        aria-label={`${label} over time`}
+        barSize={`${Math.min(8, 70 / periods.length)}%`}
+      >
         <CartesianGrid vertical={false} stroke="var(--line)" />
-        <XAxis type="number" dataKey={middleOf} domain={[from, to]} ticks={ticksOf(periods, clock)} tickFormatter={(ms) => (to - from > 3 * DAY || clock.time(ms) === '00:00' ? clock.day(ms) : clock.time(ms))} tick={TICK} tickLine={false} stroke="var(--line)" height={20} minTickGap={16} />
+        <XAxis
+          type="number"
+          dataKey={middleOf}
+          domain={[from, to]}
+          ticks={ticksOf(periods, clock)}
+          tickFormatter={(ms) => (to - from > 3 * DAY || clock.time(ms) === '00:00' ? clock.day(ms) : clock.time(ms))}
+          tick={TICK}
+          tickLine={false}
+          stroke="var(--line)"
+          height={20}
+          minTickGap={16}
+        />
         <YAxis tick={TICK} tickLine={false} axisLine={false} width="auto" tickCount={3} interval={0} {...axis} />
         {children}
         {shown.map(({ atMs, label: value }) => (
-          <ReferenceLine key={`${atMs} ${value}`} x={atMs} stroke="var(--mantine-color-dimmed)" strokeDasharray="3 3" label={shown.length <= MAX_LABELLED_MARKERS && { ...TICK, value, position: 'top', offset: 3 }} />
+          <ReferenceLine
+            key={`${atMs} ${value}`}
+            x={atMs}
+            stroke="var(--mantine-color-dimmed)"
+            strokeDasharray="3 3"
+            label={shown.length <= MAX_LABELLED_MARKERS && { ...TICK, value, position: 'top', offset: 3 }}
+          />
         ))}
         <Tooltip
           filterNull={false}
@@ -55,7 +80,13 @@ export function TimeChart({ label, periods, markers, axis, describe, filter, chi
           cursor={{ stroke: 'var(--accent)' }}
           content={({ active: isActive, activeIndex }) => {
             const period = isActive ? periods[Number(activeIndex)] : undefined;
-            return period && <Tip period={period} markers={shown} active={active}>{period.traces > 0 ? describe(period) : 'No traces'}</Tip>;
+            return (
+              period && (
+                <Tip period={period} markers={shown} active={active}>
+                  {period.traces > 0 ? describe(period) : 'No traces'}
+                </Tip>
+              )
+            );
           }}
         />
       </ComposedChart>

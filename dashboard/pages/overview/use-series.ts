@@ -30,7 +30,10 @@ export function useSeries(): UseQueryResult<StatsAnswer> {
       const filter = scope.filter();
       const to = filter.to === undefined ? Date.now() : +toDate(filter.to);
       const first = async (): Promise<number> => (await queryClient.fetchQuery(filterValuesQuery)).firstMs ?? to;
-      const from = filter.from === undefined ? Math.max(to - LONGEST, Math.min(await first(), to - 15 * MINUTE)) : +toDate(filter.from);
+      const from =
+        filter.from === undefined
+          ? Math.max(to - LONGEST, Math.min(await first(), to - 15 * MINUTE))
+          : +toDate(filter.from);
       const interval = INTERVALS.find(([, longest]) => to - from <= longest)?.[0] ?? 'week';
       return api.getStats({ filter: { ...filter, from }, query: { interval, timeZone }, signal });
     },

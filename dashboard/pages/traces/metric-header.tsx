@@ -20,7 +20,9 @@ export function MetricHeader({ name, versions }: { name: string; versions: Metri
       <Menu position="bottom-start">
         <Menu.Target>
           <UnstyledButton title={name}>
-            <span className={classes.metricName}><MetricName name={name} /></span>
+            <span className={classes.metricName}>
+              <MetricName name={name} />
+            </span>
             {stats && <Distribution bins={stats.distribution} />}
             {stats && <EstimateText estimate={stats} count={stats.count} />}
           </UnstyledButton>

@@ -27,7 +27,8 @@ export function TraceRow({ trace, metrics, current }: TraceRowProps): ReactNode 
       onClick={open}
     >
       <td>
-        <div className={classes.line} title={[flow, version, model].filter(Boolean).join(' · ')}><bdi>{flow}</bdi>
+        <div className={classes.line} title={[flow, version, model].filter(Boolean).join(' · ')}>
+          <bdi>{flow}</bdi>
         </div>
         <time className={classes.dimmed}>{clock.moment(trace.startMs)}</time>
       </td>
@@ -51,9 +52,13 @@ export function TraceRow({ trace, metrics, current }: TraceRowProps): ReactNode 
       </td>
       {metrics.map((name) => {
         const score = scores.find(({ metric }) => metric === name);
-        return <td key={name} className={classes.score}>{score && <ScoreBadge score={score} />}</td>;
+        return (
+          <td key={name} className={classes.score}>
+            {score && <ScoreBadge score={score} />}
+          </td>
+        );
       })}
-      <td data-number>
+      <td className={classes.cost} data-number>
         <div>{formatDuration(trace.durationMs)}</div>
         <div className={classes.dimmed}>{formatCost(trace.costUsd)}</div>
       </td>
