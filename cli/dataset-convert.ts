@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { untilStopped } from './until-stopped.ts';
 
 type Flags = { format?: string; output?: string };
 
@@ -16,6 +17,8 @@ export function addDatasetConvert(program: Command): void {
 }
 
 async function convert(sources: string[], { format, output }: Flags): Promise<void> {
+  // An exit, unlike death by a signal, removes the unfinished file.
+  untilStopped().then(() => process.exit(130));
   const { writeOutput } = await import('../evaluator/datasets/output.ts');
   const { readDataset } = await import('../evaluator/datasets/read.ts');
   const { formatOfPath, writeDataset } = await import('../evaluator/datasets/write.ts');

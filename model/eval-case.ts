@@ -46,3 +46,16 @@ export type EvalCase = {
 };
 
 export type CaseField = Exclude<keyof EvalCase, 'id' | 'traceIds'>;
+
+/** A case that holds nothing, for the fields that a caller leaves out. */
+export function emptyCase(): EvalCase {
+  return {
+    id: '',
+    prompt: null,
+    response: null,
+    context: [],
+    conversation_history: [],
+    intermediate_events: [],
+    traceIds: [],
+  };
+}

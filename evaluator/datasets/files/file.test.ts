@@ -160,6 +160,11 @@ test.each(['pages-v1-snappy', 'pages-v2-zstd'])('nested Parquet columns line up 
   }
 });
 
+test.each(['lz4', 'uncompressed'])('a Parquet column may hold only nulls: %s', async (codec) => {
+  const cases = await collect(readDataset(`${DATASET_FIXTURES}/nulls-${codec}.parquet`));
+  expect(cases.map(wordsOf)).toEqual([['Q', null, null]]);
+});
+
 describe('any input gives cases or a UserError', () => {
   const survives = (content: string | Uint8Array) =>
     casesInFile(content).then(
@@ -182,6 +187,10 @@ describe('any input gives cases or a UserError', () => {
       return survives(bytes);
     });
     await fc.assert(property, { seed: 2, numRuns: 200 });
+  });
+
+  test('a Parquet page that claims billions of values', async () => {
+    await expect(collect(readDataset(`${DATASET_FIXTURES}/endless-run.parquet`))).rejects.toThrow('is damaged');
   });
 
   test('any value under any known name', async () => {

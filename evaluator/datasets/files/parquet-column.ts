@@ -1,4 +1,5 @@
 // pandas puts a million rows in one row group, and hyparquet decodes a group whole. This feeds it one page at a time.
+import { createContext, runInContext } from 'node:vm';
 import type {
   AsyncBuffer,
   ColumnMetaData,
@@ -86,23 +87,41 @@ async function* pagesOf(file: AsyncBuffer, chunk: ColumnMetaData, schemaPath: Sc
     view: new DataView(await file.slice(offset, Math.min(offset + length, end))),
     offset: 0,
   });
-  let dictionary: DecodedArray | undefined;
+  let dictionary: DecodedArray = [];
   while (offset < end) {
     const start = await take(MAX_HEADER_BYTES);
     const header = parquetHeader(start);
     const { compressed_page_size: stored, uncompressed_page_size: size } = header;
     const { num_values = 0 } =
       header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header ?? {};
-    if (!(stored > 0 && size <= MAX_PAGE_BYTES && num_values <= MAX_PAGE_VALUES))
+    if (!(stored >= 0 && size <= MAX_PAGE_BYTES && num_values <= MAX_PAGE_VALUES))
       throw new Error('a page has an impossible size');
     offset += start.offset;
-    const {
-      data = [],
-      definitionLevels = [],
-      repetitionLevels = [],
-    } = readPage(await take(stored), header, decoder, dictionary, 0);
+    // A column of only nulls has an empty dictionary, which not every codec can unpack.
+    if (num_values === 0) {
+      offset += stored;
+      continue;
+    }
+    const reader = await take(stored);
+    const page = inTime(() => readPage(reader, header, decoder, dictionary, 0), size);
+    const { data = [], definitionLevels = [], repetitionLevels = [] } = page;
     offset += stored;
     if (header.type === 'DICTIONARY_PAGE') dictionary = convert(data, decoder);
     else yield { values: data, definitions: definitionLevels, repetitions: repetitionLevels };
+  }
+}
+
+const watched = createContext();
+
+/** One damaged run length keeps the decoder in a loop for minutes, and only `vm` can end that. */
+function inTime<Result>(decode: () => Result, bytes: number): Result {
+  watched.decode = decode;
+  try {
+    return runInContext('decode()', watched, { timeout: 5000 + Math.ceil(Math.max(bytes, 0) / 500) });
+  } catch (error) {
+    const timedOut = (error as NodeJS.ErrnoException).code === 'ERR_SCRIPT_EXECUTION_TIMEOUT';
+    throw timedOut ? new Error('a page does not end') : error;
+  } finally {
+    watched.decode = undefined;
   }
 }

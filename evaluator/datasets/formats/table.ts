@@ -3,7 +3,7 @@ import { open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { UserError } from '../../../model/errors.ts';
-import type { EvalCase } from '../../../model/eval-case.ts';
+import { type EvalCase, emptyCase } from '../../../model/eval-case.ts';
 import type { Json } from '../../../model/json.ts';
 import { flatRow } from './flat-row.ts';
 
@@ -25,7 +25,7 @@ export async function* asTable<Kind, Chunk>(
   write: (table: Table<Kind>) => AsyncIterable<Chunk>,
 ): AsyncIterable<Chunk> {
   const columns = new Map<string, TableColumn<Kind>>();
-  const order = Object.keys(flatRow(NOTHING));
+  const order = Object.keys(flatRow(emptyCase()));
   function cellsOf(evalCase: EvalCase): Json[] {
     const cells: Json[] = [];
     for (const [name, value] of Object.entries(flatRow(evalCase))) {
@@ -38,7 +38,7 @@ export async function* asTable<Kind, Chunk>(
     }
     return cells;
   }
-  cellsOf(NOTHING);
+  cellsOf(emptyCase());
 
   const path = join(tmpdir(), `tracegrade-${randomUUID()}`);
   const file = await open(path, 'wx+', 0o600);
@@ -65,13 +65,3 @@ export async function* asTable<Kind, Chunk>(
     await file.close();
   }
 }
-
-const NOTHING: EvalCase = {
-  id: '',
-  prompt: null,
-  response: null,
-  context: [],
-  conversation_history: [],
-  intermediate_events: [],
-  traceIds: [],
-};

@@ -1,6 +1,6 @@
 import { contentOf } from '../../../model/content.ts';
 import { UserError } from '../../../model/errors.ts';
-import type { EvalCase } from '../../../model/eval-case.ts';
+import { type EvalCase, emptyCase } from '../../../model/eval-case.ts';
 import { isObject, type Json, type JsonObject, jsonText, parseJson } from '../../../model/json.ts';
 import { readDocuments } from '../../messages/documents.ts';
 import { readFinishReason } from '../../messages/reply.ts';
@@ -116,15 +116,7 @@ function columnReading(cells: Cells, extra: Extra): Reading {
 
 /** For each field, the first reading that has something to say wins. */
 function merge(readings: Reading[]): EvalCase {
-  const merged: Reading = {
-    id: '',
-    prompt: null,
-    response: null,
-    context: [],
-    conversation_history: [],
-    intermediate_events: [],
-    traceIds: [],
-  };
+  const merged: Reading = emptyCase();
   for (const reading of readings.reverse()) {
     for (const key in reading) {
       const value = reading[key as keyof Reading];
