@@ -1,7 +1,9 @@
 import type { Migration } from 'kysely';
 import * as traces from './001-traces.ts';
+import * as datasets from './020-datasets.ts';
 
 /** Applied in order of name, forward only. */
 export const MIGRATIONS: Record<string, Migration> = {
   '001-traces': traces,
+  '020-datasets': datasets,
 };

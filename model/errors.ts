@@ -3,10 +3,13 @@ import type { z } from 'zod';
 /** A fault in what the user gave. The message is for them: commands print it alone, and the API answers with `status`. */
 export class UserError extends Error {
   readonly status: 400 | 401 | 403 | 404 | 409 | 413 | 415;
+  /** More for the API's answer, beside `error`. */
+  readonly details: object | undefined;
 
-  constructor(message: string, status: UserError['status'] = 400, options?: ErrorOptions) {
+  constructor(message: string, status: UserError['status'] = 400, options?: ErrorOptions & { details?: object }) {
     super(message, options);
     this.status = status;
+    this.details = options?.details;
   }
 }
 

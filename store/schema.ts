@@ -1,11 +1,12 @@
 import type { Generated, Kysely } from 'kysely';
+import type { DatasetTables } from './datasets.ts';
 import type { TraceDetails } from './trace-writes.ts';
 
 /** The database, or a transaction on it. */
 export type Sql = Kysely<Tables>;
 
 /** The tables that are queried through Kysely's builder. A `uuid` is read and written as 32 hex digits. */
-export type Tables = {
+export type Tables = DatasetTables & {
   fragments: {
     arrived_at: Generated<Date>;
     trace_id: string;

@@ -1,3 +1,4 @@
+import { DATASET_ROUTES } from './datasets.ts';
 import { FILTER_VALUE_ROUTES } from './filter-values.ts';
 import { STATS_ROUTES } from './stats.ts';
 import { TRACE_ROUTES } from './traces.ts';
@@ -7,6 +8,7 @@ export const ROUTES = {
   ...FILTER_VALUE_ROUTES,
   ...TRACE_ROUTES,
   ...STATS_ROUTES,
+  ...DATASET_ROUTES,
 };
 
 export type Routes = typeof ROUTES;

@@ -2,6 +2,7 @@ import { Hono } from 'hono';
 import { ROUTES } from '../../model/api/routes.ts';
 import type { Services } from '../services.ts';
 import { VERSION } from '../version.ts';
+import { datasetHandlers } from './datasets.ts';
 import { filterValueHandlers } from './filter-values.ts';
 import { mountRoutes } from './mount.ts';
 import { openApiDocument } from './openapi.ts';
@@ -14,6 +15,7 @@ export function apiRoutes(services: Services): Hono {
     ...filterValueHandlers(services),
     ...traceHandlers(services),
     ...statsHandlers(services),
+    ...datasetHandlers(services),
   });
   return app.get('/api/openapi.json', (c) => c.json(openApiDocument(ROUTES, VERSION)));
 }

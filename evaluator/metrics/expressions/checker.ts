@@ -1,11 +1,9 @@
 // The process that sandbox.ts starts.
 import { Worker } from 'node:worker_threads';
-import { Ajv2019 } from 'ajv/dist/2019.js';
-import { Ajv2020 } from 'ajv/dist/2020.js';
-import addFormats from 'ajv-formats';
 import jsonata from 'jsonata';
 import { isObject, type Json, jsonText, parseJson } from '../../../model/json.ts';
 import { cutText, messageOf } from '../../../model/text.ts';
+import { compileSchema } from './compile-schema.ts';
 import type { Check, Reply } from './sandbox.ts';
 
 /** Says why a value does not satisfy the expression, or null if it does. */
@@ -28,14 +26,11 @@ const COMPILERS: Record<Check['language'], (source: string, flags?: string) => T
   json_schema(source) {
     const schema = parseJson(source);
     if (!isObject(schema)) throw new Error('A JSON Schema must be a JSON object.');
-    // 2019-09 also reads draft-07, whose lists of `items` 2020-12 replaced with `prefixItems`.
-    const Ajv = /2020-12|"prefixItems"/.test(source) ? Ajv2020 : Ajv2019;
-    const ajv = addFormats.default(new Ajv({ strict: false, logger: false, ownProperties: true }));
+    const { validate, ajv } = compileSchema(schema);
     const keys = Object.keys(schema);
     if (keys.length > 0 && !keys.some((key) => ajv.RULES.keywords[key])) {
       throw new Error('It has no keyword of JSON Schema, so anything would pass.');
     }
-    const validate = ajv.compile({ ...schema, $schema: undefined, $async: false });
     // By the standard, `properties` with no `type` lets any string through, and so any prose.
     const wantsStructure = !schema.type && Boolean(schema.properties ?? schema.required ?? schema.items);
     return (value) => {

@@ -1,0 +1,19 @@
+import { sql } from 'kysely';
+import type { Filter } from '../model/filter.ts';
+import { matchesFilter } from './filter-sql.ts';
+import type { Sql } from './schema.ts';
+
+export async function countMatching(db: Sql, filter: Filter): Promise<number> {
+  const { rows } = await sql<{ count: number }>`select count(*) from traces where ${matchesFilter(filter)}`.execute(db);
+  return rows[0]?.count ?? 0;
+}
+
+/** The ids of a random sample of the matching traces, newest first. The same seed draws the same traces. */
+export async function sampleTraceIds(db: Sql, filter: Filter, size: number, seed: string): Promise<string[]> {
+  const { rows } = await sql<{ trace_id: string }>`
+    select trace_id from (
+      select trace_id, started_at from traces where ${matchesFilter(filter)}
+      order by md5(${seed} || trace_id::text) limit ${size}
+    ) sample order by started_at desc, trace_id desc`.execute(db);
+  return rows.map(({ trace_id }) => trace_id);
+}
