@@ -1,8 +1,8 @@
 import { isObject, type Json, type JsonObject, jsonText } from '../../../model/json.ts';
 import type { Row } from '../row.ts';
 
-/** Lines wait as JSON text, which takes a fraction of the memory of their objects. */
-type Waiting = Omit<Row, 'value'> & { line: string; key?: string };
+/** Lines wait as bytes, since the collector lets the heap grow to several times what is on it. */
+type Waiting = Omit<Row, 'value'> & { line: Buffer; key?: string };
 
 /**
  * Joins the output of a batch job to its input, by OpenAI's `custom_id` or the Gemini API's `key`. Either may come
@@ -19,7 +19,7 @@ export class BatchJoin {
   holds(row: Row): boolean {
     const { kind, key } = lineOf(row.value);
     if (!kind && this.#next === this.#queue.length) return false;
-    const waiting = { origin: row.origin, at: row.at, line: JSON.stringify(row.value), key };
+    const waiting = { origin: row.origin, at: row.at, line: Buffer.from(JSON.stringify(row.value)), key };
     if (kind === 'output') {
       this.#sawOutput = true;
       const twins = this.#outputs.get(key);
@@ -37,12 +37,13 @@ export class BatchJoin {
       if (key !== undefined && !output && !atEnd) return;
       this.#queue[this.#next++] = undefined;
       const missing: JsonObject = this.#sawOutput ? { error: 'The batch output has no line for this request.' } : {};
-      const value = JSON.parse(line);
+      const value = JSON.parse(line.toString());
       yield { origin, at, value: key === undefined ? value : joined(key, value, output ?? missing) };
     }
     if (!atEnd) return;
     for (const [key, outputs] of this.#outputs) {
-      for (const { origin, at, line } of outputs) yield { origin, at, value: joined(key, {}, JSON.parse(line)) };
+      for (const { origin, at, line } of outputs)
+        yield { origin, at, value: joined(key, {}, JSON.parse(line.toString())) };
     }
   }
 
@@ -50,7 +51,7 @@ export class BatchJoin {
     const outputs = this.#outputs.get(key);
     const output = outputs?.shift();
     if (outputs?.length === 0) this.#outputs.delete(key);
-    return output && JSON.parse(output.line);
+    return output && JSON.parse(output.line.toString());
   }
 }
 
