@@ -26,6 +26,7 @@ async function serve(flags: ServerFlags & { config?: string }): Promise<void> {
   const server = await startServer({ options, config });
   console.log(`tracegrade is ready at ${server.url}`);
   if (options.roles.includes('collector')) console.log(`Send traces with OTEL_EXPORTER_OTLP_ENDPOINT=${server.url}`);
+  if (server.grpcPort) console.log(`OTLP/gRPC is on port ${server.grpcPort}`);
   await stopped;
   await server.stop();
 }

@@ -11,7 +11,7 @@ export type Reservation = {
 export class MemoryBudget {
   readonly #limit: number;
   #used = 0;
-  /** The one request that may go past the limit, so that a large one is not turned away for ever. */
+  /** The one request outside the limit: a large one is not turned away for ever, nor does it keep the rest out. */
   #overdrawn: Reservation | undefined;
 
   constructor(limit: number) {
@@ -22,12 +22,18 @@ export class MemoryBudget {
     let held = 0;
     const reservation: Reservation = {
       grow: (bytes) => {
-        if (this.#used + bytes > this.#limit) {
-          this.#overdrawn ??= reservation;
-          if (this.#overdrawn !== reservation) throw new Refusal('unavailable', 'the collector is overloaded');
+        if (this.#overdrawn === reservation) return;
+        if (this.#used + bytes <= this.#limit) {
+          this.#used += bytes;
+          held += bytes;
+        } else if (this.#overdrawn) {
+          // At once, or the other requests that are being read in this turn would be refused too.
+          reservation.release();
+          throw new Refusal('unavailable', 'the collector is overloaded');
+        } else {
+          reservation.release();
+          this.#overdrawn = reservation;
         }
-        this.#used += bytes;
-        held += bytes;
       },
       release: () => {
         this.#used -= held;

@@ -1,5 +1,5 @@
 import { messageOf } from '../model/text.ts';
-import { RequestTooLarge } from '../otlp/split.ts';
+import { RequestTooLarge } from '../otlp/limits.ts';
 import { MalformedOtlp } from '../otlp/wire.ts';
 
 /** Why a request was not stored. Each receiver translates the kind into its own status. */
@@ -11,6 +11,14 @@ export class Refusal extends Error {
     this.kind = kind;
   }
 }
+
+// 503 and not 429 for overload, because Python's exporter discards the batch on 429.
+export const STATUSES = {
+  malformed: { http: 400, grpc: 3 },
+  'too-large': { http: 413, grpc: 8 },
+  unsupported: { http: 415, grpc: 12 },
+  unavailable: { http: 503, grpc: 14 },
+} as const;
 
 /** An unknown failure counts as passing, since a sender throws away whatever it is told not to retry. */
 export function toRefusal(error: unknown): Refusal {

@@ -1,4 +1,4 @@
-import type { Json } from '../model/json.ts';
+import { type Json, jsonText } from '../model/json.ts';
 import {
   type Attributes,
   type LogRecord,
@@ -153,7 +153,7 @@ function readLogRecord(cursor: Cursor, end: number, resource: Attributes, scope:
     else cursor.skipType(tag & 7);
   }
   log.timeNs ||= observedNs;
-  log.eventName ||= String(attributes.get('event.name') ?? '');
+  log.eventName ||= jsonText(attributes.get('event.name') ?? '');
   return log;
 }
 

@@ -1,5 +1,7 @@
-import { isObject, type Json, type JsonObject, MAX_NESTING, parseKeepingIntegers } from '../model/json.ts';
-import { cutText, messageOf } from '../model/text.ts';
+import { isObject, type Json, type JsonObject, MAX_NESTING } from '../model/json.ts';
+import { cutText } from '../model/text.ts';
+import { bodyText, parseBody } from './json-body.ts';
+import { Tally } from './limits.ts';
 import {
   ANY_VALUE,
   type Field,
@@ -16,33 +18,38 @@ import { MalformedOtlp, tag, toBuffer, Writer } from './wire.ts';
 export type Transcoded = { request: Buffer; rejections: string[] };
 
 /** Turns an OTLP JSON export request into protobuf, so that both encodings take one path from here on. */
-export function jsonToProtobuf(signal: Signal, text: string): Transcoded {
+export function jsonToProtobuf(signal: Signal, body: Uint8Array): Transcoded {
+  const text = bodyText(body);
   try {
-    try {
-      return encodeRequest(signal, JSON.parse(text));
-    } catch (error) {
-      // Few senders write 64-bit integers as bare numbers, so only they pay for the slower parser.
-      if (error instanceof RoundedInteger) return encodeRequest(signal, parseKeepingIntegers(text), true);
-      throw error;
-    }
+    return encodeRequest(signal, parseBody(text), false);
   } catch (error) {
-    throw new MalformedOtlp(`the body is not an OTLP ${signal} request: ${messageOf(error)}`);
+    if (!(error instanceof RoundedInteger)) throw error;
+    // Few senders write 64-bit integers as bare numbers, so only they pay for a second pass.
+    return encodeRequest(signal, parseBody(text.replace(BARE_INTEGER, '$1"$2"')));
   }
 }
 
+// This cannot match inside a string, where a backslash would come before the quote.
+const BARE_INTEGER = /((?:intValue|int_value|UnixNano|unix_nano)"\s*:\s*)(-?\d{16,20})(?![\d.eE])/g;
+
 /** Encodes a request that has the shape of OTLP JSON. `exact` says that no parser has rounded its numbers. */
-export function encodeRequest(signal: Signal, request: Json, exact = false): Transcoded {
-  if (!isObject(request)) throw new MalformedOtlp('it must be a JSON object');
-  const foreign = Object.keys(request).find((key) => /^resource_?(spans|logs|metrics)$/i.test(key));
-  if (foreign && !REQUESTS[signal].byName.has(foreign)) throw new MalformedOtlp(`it holds ${foreign}`);
-  const job: Job = { writer: Writer.create(), record: RECORDS[signal], rejections: [], exact };
-  writeMessage(job, REQUESTS[signal], request, 0);
+export function encodeRequest(signal: Signal, request: Json, exact = true): Transcoded {
+  const job: Job = { writer: Writer.create(), record: RECORDS[signal], rejections: [], tally: new Tally(), exact };
+  try {
+    if (!isObject(request)) throw new MalformedOtlp('it must be a JSON object');
+    const foreign = Object.keys(request).find((key) => /^resource_?(spans|logs|metrics)$/i.test(key));
+    if (foreign && !REQUESTS[signal].byName.has(foreign)) throw new MalformedOtlp(`it holds ${foreign}`);
+    writeMessage(job, REQUESTS[signal], request, 0);
+  } catch (error) {
+    if (!(error instanceof MalformedOtlp)) throw error;
+    throw new MalformedOtlp(`the body is not an OTLP ${signal} request: ${error.message}`);
+  }
   return { request: toBuffer(job.writer.finish()), rejections: job.rejections };
 }
 
 class RoundedInteger extends Error {}
 
-type Job = { writer: Writer; record: Message; rejections: string[]; exact: boolean };
+type Job = { writer: Writer; record: Message; rejections: string[]; tally: Tally; exact: boolean };
 
 function writeMessage(job: Job, message: Message, object: JsonObject, depth: number): void {
   if (depth > MAX_NESTING) throw new MalformedOtlp(`a value is nested more than ${MAX_NESTING} deep`);
@@ -59,19 +66,25 @@ function writeMessage(job: Job, message: Message, object: JsonObject, depth: num
 
 /** A record is written apart, so that a bad one is left out alone. */
 function writeRecord(job: Job, field: Field, name: string, record: Json): void {
+  job.tally.record();
   const writer = Writer.create();
   try {
     if (!isObject(record)) throw invalid(name, 'objects', record);
     writeMessage({ ...job, writer }, job.record, record, 0);
     job.writer.uint32(tag(field.number, wireTypeOf(field))).bytes(writer.finish());
   } catch (error) {
-    if (error instanceof RoundedInteger) throw error;
-    job.rejections.push(messageOf(error));
+    if (!(error instanceof MalformedOtlp)) throw error;
+    job.rejections.push(error.message);
   }
 }
 
 function writeField(job: Job, field: Field, name: string, value: Json, depth: number): void {
   const { type } = field;
+  if (type === 'int64' && isBeyondInt64(value)) {
+    // JavaScript's exporter calls any whole number an integer, even 1e30.
+    writeMessage(job, ANY_VALUE, { doubleValue: value }, depth);
+    return;
+  }
   const writer = job.writer.uint32(tag(field.number, wireTypeOf(field)));
   if (isMessage(type)) {
     if (!isObject(value)) throw invalid(name, 'an object', value);
@@ -107,8 +120,14 @@ function asDouble(name: string, value: Json): number {
 
 /** The specification says hex, but protobuf's own JSON printers write base64. Anything else fails as a wrong length. */
 function asId(text: string): Uint8Array {
+  if (text.length > 32) return new Uint8Array(1);
   if (/^([\da-f]{2})*$/i.test(text)) return Buffer.from(text, 'hex');
   return /^([\w+/-]{22}(==)?|[\w+/-]{11}=?)$/.test(text) ? Buffer.from(text, 'base64') : new Uint8Array(1);
+}
+
+function isBeyondInt64(value: Json): boolean {
+  if (typeof value === 'number') return Math.abs(value) > 2 ** 63;
+  return typeof value === 'string' && /^-?\d{19,20}$/.test(value) && BigInt.asIntN(64, BigInt(value)) !== BigInt(value);
 }
 
 type Long = { low: number; high: number; unsigned: boolean };

@@ -1,5 +1,6 @@
 import { MAX_NESTING } from '../model/json.ts';
 import { messageOf } from '../model/text.ts';
+import { MAX_SPLIT_BYTES, RequestTooLarge, Tally } from './limits.ts';
 import {
   ANY_VALUE,
   DELIMITED,
@@ -26,26 +27,25 @@ export type Fragment = {
 /** `rejections` has a reason for each record that was left out because it is invalid. */
 export type SplitRequest = { fragments: Fragment[]; rejections: string[] };
 
-/** Each fragment repeats its resource and scope, so a small request could otherwise become a huge one. */
-export const MAX_SPLIT_BYTES = 256 * 2 ** 20;
-
-export class RequestTooLarge extends Error {}
-
 /**
  * Checks a protobuf export request and splits it by trace, without decoding any value. Log records that belong to no
  * trace are left out. Throws `MalformedOtlp` if the request as a whole cannot be read.
  */
 export function splitByTrace(signal: Signal, request: Buffer): SplitRequest {
   const cursor = new Cursor(request);
+  const tally = new Tally();
   const drafts = new Map<string, Draft>();
   const rejections: string[] = [];
   const addRecord = (header: Header, end: number): void => {
     const start = cursor.pos;
+    tally.record();
+    // Or a false length in each of many records could have the rest of the request read each time.
+    cursor.len = end;
     try {
       const { traceId, top } = signal === 'traces' ? identifySpan(cursor, end) : identifyLog(cursor, end);
       if (!traceId) return;
       cursor.pos = start;
-      checkMessage(cursor, end, RECORDS[signal], 0);
+      checkMessage(cursor, tally, end, RECORDS[signal], 0);
       let draft = drafts.get(traceId);
       if (!draft) {
         draft = { hasTop: false, groups: [] };
@@ -56,18 +56,21 @@ export function splitByTrace(signal: Signal, request: Buffer): SplitRequest {
       if (group?.header === header) group.records.push([start, end]);
       else draft.groups.push({ header, records: [[start, end]] });
     } catch (error) {
+      if (error instanceof RequestTooLarge) throw error;
       rejections.push(messageOf(error));
     }
+    cursor.len = request.length;
   };
   try {
     cursor.each(1, request.length, (resourceEnd) => {
-      const resource = findHeaderField(cursor, resourceEnd, RESOURCE);
+      const resource = findHeaderField(cursor, tally, resourceEnd, RESOURCE);
       cursor.each(2, resourceEnd, (scopeEnd) => {
-        const header = { resource, scope: findHeaderField(cursor, scopeEnd, SCOPE) };
+        const header = { resource, scope: findHeaderField(cursor, tally, scopeEnd, SCOPE) };
         cursor.each(2, scopeEnd, (end) => addRecord(header, end));
       });
     });
   } catch (error) {
+    if (error instanceof RequestTooLarge) throw error;
     throw new MalformedOtlp(`the body is not an OTLP ${signal} request: ${messageOf(error)}`);
   }
   return { fragments: assemble(signal, request, drafts), rejections };
@@ -108,20 +111,22 @@ function isId(hex: string, bytes: number): boolean {
 }
 
 /** Finds the resource or scope, which may come after the records that it describes, and leaves the cursor as it was. */
-function findHeaderField(cursor: Cursor, end: number, type: Message): Range {
+function findHeaderField(cursor: Cursor, tally: Tally, end: number, type: Message): Range {
   const start = cursor.pos;
   let range: Range = [0, 0];
+  tally.value();
   cursor.each(1, end, (fieldEnd) => {
     range = [cursor.pos, fieldEnd];
-    checkMessage(cursor, fieldEnd, type, 0);
+    checkMessage(cursor, tally, fieldEnd, type, 0);
   });
   cursor.pos = start;
   return range;
 }
 
 /** Whatever passes this can be decoded, so that nothing unreadable is ever acknowledged. */
-function checkMessage(cursor: Cursor, end: number, message: Message, depth: number): void {
+function checkMessage(cursor: Cursor, tally: Tally, end: number, message: Message, depth: number): void {
   if (depth > MAX_NESTING) throw new MalformedOtlp(`a value is nested more than ${MAX_NESTING} deep`);
+  tally.value();
   while (cursor.pos < end) {
     const found = cursor.uint32();
     const field = message.byNumber[found >>> 3];
@@ -129,7 +134,7 @@ function checkMessage(cursor: Cursor, end: number, message: Message, depth: numb
       throw new MalformedOtlp(`field ${found >>> 3} has the wrong type`);
     }
     if (field && isMessage(field.type)) {
-      checkMessage(cursor, cursor.fieldEnd(end), field.type, field.type === ANY_VALUE ? depth + 1 : depth);
+      checkMessage(cursor, tally, cursor.fieldEnd(end), field.type, field.type === ANY_VALUE ? depth + 1 : depth);
     } else if (field?.type === 'int64') cursor.int64();
     else cursor.skipType(found & 7);
   }

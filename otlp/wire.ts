@@ -5,7 +5,15 @@ export const { Writer } = protobuf;
 export type Writer = protobuf.Writer;
 
 /** Input that is not OTLP. Sending it again cannot help. */
-export class MalformedOtlp extends Error {}
+export class MalformedOtlp extends Error {
+  constructor(message: string) {
+    // One is thrown for each bad record, and collecting stacks would be most of the cost.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    super(message);
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
 
 export const tag = (number: number, wireType: number): number => number * 8 + wireType;
 

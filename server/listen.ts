@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
-import type { AddressInfo } from 'node:net';
+import type { AddressInfo, Server as NetServer } from 'node:net';
 import { UserError } from '../model/errors.ts';
 
 export type Listener = {
@@ -9,30 +9,41 @@ export type Listener = {
   close(): Promise<void>;
 };
 
-const DRAIN_MS = 10_000;
+/** A server that is not listening yet, and how to end it gently. */
+export type Drainable = { server: NetServer; drain(): Promise<void> };
+
+export const DRAIN_MS = 10_000;
+
+export function listen(handle: RequestListener, host: string, port: number): Promise<Listener> {
+  return bind(() => httpServer(handle), host, port, '--port');
+}
 
 /** `localhost` means both loopback addresses, since a client may resolve it to either. */
-export async function listen(handle: RequestListener, host: string, port: number): Promise<Listener> {
-  const first = await listenOn(handle, host === 'localhost' ? '127.0.0.1' : host, port).catch((error) => {
-    const reason = error.code === 'EADDRINUSE' ? 'it is in use; choose another with --port' : error.message;
+export async function bind(create: () => Drainable, host: string, port: number, flag: string): Promise<Listener> {
+  const open = async (address: string, at: number): Promise<Drainable> => {
+    const created = create();
+    await once(created.server.listen(at, address), 'listening');
+    return created;
+  };
+  const first = await open(host === 'localhost' ? '127.0.0.1' : host, port).catch((error) => {
+    const reason = error.code === 'EADDRINUSE' ? `it is in use; choose another with ${flag}` : error.message;
     throw new UserError(`cannot listen on port ${port} of ${host}: ${reason}`);
   });
-  const bound = (first.address() as AddressInfo).port;
+  const bound = (first.server.address() as AddressInfo).port;
   // Many machines have no IPv6.
-  const second = host === 'localhost' ? await listenOn(handle, '::1', bound).catch(() => undefined) : undefined;
+  const second = host === 'localhost' ? await open('::1', bound).catch(() => undefined) : undefined;
   return {
     port: bound,
     close: async () => {
-      await Promise.all([first, second].map((server) => server && drain(server)));
+      await Promise.all([first.drain(), second?.drain()]);
     },
   };
 }
 
-async function listenOn(handle: RequestListener, host: string, port: number): Promise<Server> {
+function httpServer(handle: RequestListener): Drainable {
   // Idle connections outlast those of load balancers and exporters, so that neither writes to one that is closing.
   const server = createServer({ keepAliveTimeout: 95_000, connectionsCheckingInterval: 5000 }, handle);
-  await once(server.listen(port, host), 'listening');
-  return server;
+  return { server, drain: () => drain(server) };
 }
 
 async function drain(server: Server): Promise<void> {

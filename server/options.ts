@@ -24,7 +24,7 @@ export type ServerFlags = z.input<typeof serverOptionsSchema>;
 type Given = z.output<typeof serverOptionsSchema>;
 export type ServerOptions = Given & Required<Pick<Given, keyof typeof DEFAULTS>>;
 
-const DEFAULTS = { port: 4318, grpcPort: 4317, host: 'localhost', data: '.tracegrade', roles: [...ROLES] };
+const DEFAULTS = { port: 4318, host: 'localhost', data: '.tracegrade', roles: [...ROLES] };
 
 /** Flags come first, then variables, then the config. */
 export function resolveOptions(flags: ServerFlags, config: Given, env = process.env): ServerOptions {

@@ -15,11 +15,14 @@ import { createApp } from './app.ts';
 import type { Config } from './config.ts';
 import type { Announcement } from './holder.ts';
 import { listen } from './listen.ts';
+import { listenGrpc } from './listen-grpc.ts';
 import type { ServerOptions } from './options.ts';
 import type { Services } from './services.ts';
 
 export type RunningServer = {
   url: string;
+  /** Undefined without the collector role, or if the default port was taken. */
+  grpcPort: number | undefined;
   services: Services;
   /** Answers the requests under way, finishes the current batches and closes the database. */
   stop(): Promise<void>;
@@ -53,9 +56,11 @@ export async function startServer({
     const collector = roles.includes('collector') ? createCollector(database, log) : undefined;
     const http = await listen(getRequestListener(createApp(services, collector).fetch), host, options.port);
     closers.push(http.close);
+    const grpc = collector && (await listenGrpc(collector, options, log));
+    if (grpc) closers.push(grpc.close);
     const url = `http://${reachableName(host)}:${http.port}`;
     database.announce(JSON.stringify({ url } satisfies Announcement));
-    return { url, services, stop };
+    return { url, grpcPort: grpc?.port, services, stop };
   } catch (error) {
     await stop();
     throw error;

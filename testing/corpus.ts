@@ -31,7 +31,7 @@ export function corpusCases() {
 export function tracesIn(requests) {
   const fragments = new Map();
   for (const { signal, json, body } of requests) {
-    const request = json ? jsonToProtobuf(signal, body.toString()).request : body;
+    const request = json ? jsonToProtobuf(signal, body).request : body;
     for (const fragment of splitByTrace(signal, request).fragments) {
       fragments.set(fragment.traceId, [...(fragments.get(fragment.traceId) ?? []), fragment]);
     }
