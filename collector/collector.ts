@@ -2,7 +2,7 @@ import type { Log } from '../model/log.ts';
 import { messageOf } from '../model/text.ts';
 import type { Transcoded } from '../otlp/json.ts';
 import type { Signal } from '../otlp/schema.ts';
-import { type Fragment, splitByTrace } from '../otlp/split.ts';
+import { type Fragment, type SplitRequest, splitByTrace } from '../otlp/split.ts';
 import type { Database } from '../store/database.ts';
 import { appendFragments } from '../store/fragments.ts';
 import { CommitQueue } from './commit-queue.ts';
@@ -17,7 +17,12 @@ export type Collector = {
    * out. `read` must grow the reservation by what it buffers. Rejects only with a `Refusal`. Repeats change nothing.
    */
   receive(signal: Signal, read: (memory: Reservation) => Promise<Transcoded> | Transcoded): Promise<string[]>;
+  /** Lends memory from the same budget to work that stores nothing. */
+  hold<T>(work: (memory: Reservation) => Promise<T>): Promise<T>;
 };
+
+/** About what a fragment costs as objects and as a row, beside its body. */
+const FRAGMENT_OVERHEAD_BYTES = 400;
 
 export function createCollector(database: Database, log: Log): Collector {
   const concurrency = database.embedded ? 1 : 2;
@@ -39,21 +44,42 @@ export function createCollector(database: Database, log: Log): Collector {
   };
   const queue = new CommitQueue(commit, concurrency);
 
-  return {
-    async receive(signal, read) {
-      const memory = budget.reserve();
-      try {
-        const { request, rejections: unreadable } = await read(memory);
-        const { fragments, rejections } = splitByTrace(signal, request);
-        const bytes = fragments.reduce((sum, { body }) => sum + body.length, 0);
-        memory.grow(Math.max(0, bytes - request.length));
-        if (fragments.length > 0) await queue.add(fragments, bytes);
-        return unreadable.concat(rejections);
-      } catch (error) {
-        throw toRefusal(error);
-      } finally {
-        memory.release();
-      }
-    },
+  // Some senders, Genkit among them, never look at the reply.
+  let quietUntil = 0;
+  const noteLoss = (fields: Record<string, unknown>): void => {
+    if (performance.now() < quietUntil) return;
+    quietUntil = performance.now() + 60_000;
+    log.warn(fields, 'turned data away; the reply to its sender gives the reason (logged at most once a minute)');
   };
+
+  const hold: Collector['hold'] = async (work) => {
+    const memory = budget.reserve();
+    try {
+      return await work(memory);
+    } catch (error) {
+      const refusal = toRefusal(error);
+      noteLoss({ refused: refusal.kind });
+      throw refusal;
+    } finally {
+      memory.release();
+    }
+  };
+
+  const receive: Collector['receive'] = (signal, read) =>
+    hold(async (memory) => {
+      const { fragments, rejections } = split(signal, await read(memory), memory);
+      const bytes = fragments.reduce((sum, { body }) => sum + body.length, 0);
+      if (fragments.length > 0) await queue.add(fragments, bytes);
+      if (rejections.length > 0) noteLoss({ signal, rejected: rejections.length });
+      return rejections;
+    });
+
+  return { receive, hold };
+}
+
+function split(signal: Signal, { request, rejections: unreadable }: Transcoded, memory: Reservation): SplitRequest {
+  const { fragments, rejections } = splitByTrace(signal, request);
+  const bytes = fragments.reduce((sum, { body }) => sum + body.length + FRAGMENT_OVERHEAD_BYTES, 0);
+  memory.grow(Math.max(0, bytes - request.length));
+  return { fragments, rejections: unreadable.concat(rejections) };
 }

@@ -32,11 +32,14 @@ export async function answer(
     if (encoding && accepted.includes(encoding)) return await handle(encoding);
     throw new Refusal('unsupported', `Content-Type must be ${accepted.map((name) => MEDIA_TYPES[name]).join(' or ')}`);
   } catch (error) {
-    const { kind, message } = toRefusal(error);
-    await discardBody(c.env.incoming);
-    const { http, grpc } = STATUSES[kind];
-    return reply(http, encoding ?? 'json', encodeStatus(encoding ?? 'json', grpc, message));
+    return refuse(c, error, encoding);
   }
+}
+
+export async function refuse(c: Context<Env>, error: unknown, encoding: Encoding = 'json'): Promise<Response> {
+  const { kind, message } = toRefusal(error);
+  await discardBody(c.env.incoming);
+  return reply(STATUSES[kind].http, encoding, encodeStatus(encoding, STATUSES[kind].grpc, message));
 }
 
 export function reply(status: number, encoding: Encoding, body: Uint8Array | string): Response {

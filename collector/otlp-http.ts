@@ -7,16 +7,20 @@ import { answer, bodyOf, type Env, reply } from './http.ts';
 import { discardBody } from './read-body.ts';
 
 export function otlpHttpRoutes(collector: Collector): Hono<Env> {
-  return new Hono<Env>()
-    .post('/v1/traces', (c) => receiveOtlp(c, collector, 'traces'))
-    .post('/v1/logs', (c) => receiveOtlp(c, collector, 'logs'))
-    .post('/v1/metrics', (c) =>
-      // SDKs send metrics to the same endpoint by default, and would log an error every minute.
-      answer(c, ['protobuf', 'json'], async (encoding) => {
-        await discardBody(c.env.incoming);
-        return reply(200, encoding, encodeExportReply('traces', encoding, []));
-      }),
-    );
+  return (
+    new Hono<Env>()
+      .post('/v1/traces', (c) => receiveOtlp(c, collector, 'traces'))
+      // LangSmith's clients add this prefix to their endpoint.
+      .post('/otel/v1/traces', (c) => receiveOtlp(c, collector, 'traces'))
+      .post('/v1/logs', (c) => receiveOtlp(c, collector, 'logs'))
+      .post('/v1/metrics', (c) =>
+        // SDKs send metrics to the same endpoint by default, and would log an error every minute.
+        answer(c, ['protobuf', 'json'], async (encoding) => {
+          await discardBody(c.env.incoming);
+          return reply(200, encoding, encodeExportReply('traces', encoding, []));
+        }),
+      )
+  );
 }
 
 export function receiveOtlp(c: Context<Env>, collector: Collector, signal: Signal): Promise<Response> {

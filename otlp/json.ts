@@ -44,7 +44,7 @@ export function encodeRequest(signal: Signal, request: Json, exact = true): Tran
     if (!(error instanceof MalformedOtlp)) throw error;
     throw new MalformedOtlp(`the body is not an OTLP ${signal} request: ${error.message}`);
   }
-  return { request: toBuffer(job.writer.finish()), rejections: job.rejections };
+  return { request: toBuffer(job.writer.finish(true)), rejections: job.rejections };
 }
 
 class RoundedInteger extends Error {}
@@ -64,24 +64,26 @@ function writeMessage(job: Job, message: Message, object: JsonObject, depth: num
   }
 }
 
-/** A record is written apart, so that a bad one is left out alone. */
+/** A bad record is wound back, so that it is left out alone. */
 function writeRecord(job: Job, field: Field, name: string, record: Json): void {
   job.tally.record();
-  const writer = Writer.create();
+  const { writer } = job;
+  const start = writer.pos;
+  const open = writer.states?.length ?? 0;
   try {
-    if (!isObject(record)) throw invalid(name, 'objects', record);
-    writeMessage({ ...job, writer }, job.record, record, 0);
-    job.writer.uint32(tag(field.number, wireTypeOf(field))).bytes(writer.finish());
+    writeField(job, field, name, record, 0);
   } catch (error) {
     if (!(error instanceof MalformedOtlp)) throw error;
     job.rejections.push(error.message);
+    while ((writer.states?.length ?? 0) > open) writer.reset();
+    writer.pos = start;
   }
 }
 
 function writeField(job: Job, field: Field, name: string, value: Json, depth: number): void {
   const { type } = field;
-  if (type === 'int64' && isBeyondInt64(value)) {
-    // JavaScript's exporter calls any whole number an integer, even 1e30.
+  if (type === 'int64' && isNoInt64(value)) {
+    // JavaScript's exporter calls any whole number an integer, even 1e30, and Genkit's any number at all.
     writeMessage(job, ANY_VALUE, { doubleValue: value }, depth);
     return;
   }
@@ -125,8 +127,8 @@ function asId(text: string): Uint8Array {
   return /^([\w+/-]{22}(==)?|[\w+/-]{11}=?)$/.test(text) ? Buffer.from(text, 'base64') : new Uint8Array(1);
 }
 
-function isBeyondInt64(value: Json): boolean {
-  if (typeof value === 'number') return Math.abs(value) > 2 ** 63;
+function isNoInt64(value: Json): boolean {
+  if (typeof value === 'number') return !Number.isInteger(value) || Math.abs(value) > 2 ** 63;
   return typeof value === 'string' && /^-?\d{19,20}$/.test(value) && BigInt.asIntN(64, BigInt(value)) !== BigInt(value);
 }
 
@@ -142,6 +144,7 @@ function asLong(job: Job, name: string, value: Json, least: bigint): Long {
 }
 
 function invalid(name: string, wanted: string, value: Json): MalformedOtlp {
-  const found = typeof value === 'object' ? (Array.isArray(value) ? 'an array' : 'an object') : JSON.stringify(value);
+  const found =
+    typeof value === 'object' && value ? (Array.isArray(value) ? 'an array' : 'an object') : JSON.stringify(value);
   return new MalformedOtlp(`${name} must be ${wanted}, not ${cutText(found, 40)}`);
 }

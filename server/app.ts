@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import type { Collector } from '../collector/collector.ts';
-import { otlpHttpRoutes } from '../collector/otlp-http.ts';
+import { collectorRoutes } from '../collector/routes.ts';
 import { UserError } from '../model/errors.ts';
 import { messageOf } from '../model/text.ts';
 import { isUnavailable } from '../store/connect.ts';
@@ -22,7 +22,7 @@ export function createApp(services: Services, collector: Collector | undefined):
       () => c.text('the database cannot store traces now', 503),
     );
   });
-  if (collector) app.route('/', otlpHttpRoutes(collector));
+  if (collector) app.route('/', collectorRoutes(collector));
   if (options.roles.includes('api')) app.route('/', apiRoutes(services)).route('/', dashboardRoutes());
 
   app.notFound((c) => c.json({ error: `there is no route ${c.req.method} ${c.req.path}` }, 404));

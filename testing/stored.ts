@@ -1,0 +1,9 @@
+import { assembleTrace } from '../otlp/assemble.ts';
+import { readFragments } from '../store/fragments.ts';
+import { laneOf } from '../store/lanes.ts';
+
+/** A trace as the collector stored it, whether or not it has settled. */
+export async function storedTrace({ db }, traceId) {
+  const fragments = await readFragments(db, { lane: laneOf(traceId), traceIds: [traceId] });
+  return assembleTrace(traceId, fragments.get(traceId) ?? []);
+}
