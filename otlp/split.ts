@@ -11,6 +11,7 @@ import {
   RESOURCE,
   SCOPE,
   type Signal,
+  VARINT,
   wireTypeOf,
 } from './schema.ts';
 import { Cursor, MalformedOtlp, tag } from './wire.ts';
@@ -58,8 +59,9 @@ export function splitByTrace(signal: Signal, request: Buffer): SplitRequest {
     } catch (error) {
       if (error instanceof RequestTooLarge) throw error;
       rejections.push(messageOf(error));
+    } finally {
+      cursor.len = request.length;
     }
-    cursor.len = request.length;
   };
   try {
     cursor.each(1, request.length, (resourceEnd) => {
@@ -135,7 +137,7 @@ function checkMessage(cursor: Cursor, tally: Tally, end: number, message: Messag
     }
     if (field && isMessage(field.type)) {
       checkMessage(cursor, tally, cursor.fieldEnd(end), field.type, field.type === ANY_VALUE ? depth + 1 : depth);
-    } else if (field?.type === 'int64') cursor.int64();
+    } else if (field && (found & 7) === VARINT) cursor.int64();
     else cursor.skipType(found & 7);
   }
   if (cursor.pos > end) throw new MalformedOtlp('a field is longer than the message around it');
