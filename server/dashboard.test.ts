@@ -20,7 +20,9 @@ test('gives the app for any page, with a fresh nonce and no other host allowed',
 
 test('compresses assets for those who accept it, and lets them be cached', async () => {
   const [script] = /\/assets\/[^"]+\.js/.exec(await (await get('/')).text());
-  const [zipped, plain] = await Promise.all(['gzip, br', 'identity'].map((is) => get(script, { 'accept-encoding': is })));
+  const [zipped, plain] = await Promise.all(
+    ['gzip, br', 'identity'].map((is) => get(script, { 'accept-encoding': is })),
+  );
   expect([zipped, plain].map(({ headers }) => headers.get('content-encoding'))).toEqual(['gzip', null]);
   expect(zipped.headers.get('cache-control')).toContain('immutable');
   expect(zipped.headers.get('content-type')).toContain('javascript');

@@ -22,7 +22,7 @@ const FLAGS = ['--disable-gpu', '--disable-quic'];
  */
 export function describeInBrowser(name, suite) {
   describe.skipIf(!CHROMIUM)(name, () => {
-    let browser;
+    let browser = null;
     beforeAll(async () => {
       browser = await chromium.launch({ executablePath: CHROMIUM, args: FLAGS });
     });
@@ -59,7 +59,9 @@ export async function expectAccessible(page) {
   for (const colorScheme of ['dark', 'light']) {
     await page.emulateMedia({ colorScheme });
     await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
-    const { violations } = await page.evaluate(() => globalThis.axe.run({ iframes: false, preload: false, resultTypes: ['violations'] }));
+    const { violations } = await page.evaluate(() =>
+      globalThis.axe.run({ iframes: false, preload: false, resultTypes: ['violations'] }),
+    );
     const serious = violations.filter(({ impact }) => impact === 'serious' || impact === 'critical');
     expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme} ${id}: ${html}`))).toEqual([]);
   }

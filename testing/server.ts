@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, beforeAll, expect } from 'vitest';
+import { afterAll, beforeAll, expect, vi } from 'vitest';
 import { createClient } from '../model/api/client.ts';
 import { loadConfig, parseConfig } from '../server/config.ts';
 import { resolveOptions } from '../server/options.ts';
@@ -49,7 +49,8 @@ export function callsTo(url, key) {
       body,
       headers: { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }), ...headers },
     });
-  const idle = () => expect.poll(async () => (await client.getStatus()).backlog).toBe(0);
+  // Unlike `expect.poll`, this also works in a `beforeAll`.
+  const idle = () => vi.waitFor(async () => expect((await client.getStatus()).backlog).toBe(0), { timeout: 30_000 });
   const send = async (spans, resource) => {
     const response = await post('/v1/traces', JSON.stringify(otlpJson(spans, resource)));
     expect(await response.text()).toBe('{}');

@@ -5,7 +5,9 @@ const spans = (...pairs) => pairs.map(([spanId, parentSpanId = null]) => ({ span
 const outline = (rows) => rows.map(({ span, depth }) => `${'-'.repeat(depth)}${span.spanId}`).join(' ');
 
 test('lists every span once, whatever its parent', () => {
-  const rows = spanRows(spans(['b', 'a'], ['a'], ['c', 'b'], ['d', 'a'], ['lost', 'gone'], ['x', 'y'], ['y', 'x'], ['z', 'z']));
+  const rows = spanRows(
+    spans(['b', 'a'], ['a'], ['c', 'b'], ['d', 'a'], ['lost', 'gone'], ['x', 'y'], ['y', 'x'], ['z', 'z']),
+  );
   expect(outline(rows)).toBe('a -b --c -d lost x -y z');
   expect(outline(visibleRows(rows, new Set(['b', 'x'])))).toBe('a -b -d lost x z');
 });

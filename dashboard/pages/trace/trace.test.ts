@@ -18,7 +18,10 @@ describeInBrowser('the trace page', (open) => {
   const field = (page, name) => page.locator('section', { has: page.getByRole('heading', { name }) }).last();
 
   test('explains each score, and leads from a field to its span', async () => {
-    const spans = flowSpans({ documents: ['The shop opens at nine.'], response: 'Platinum members get free helicopter rides forever.' });
+    const spans = flowSpans({
+      documents: ['The shop opens at nine.'],
+      response: 'Platinum members get free helicopter rides forever.',
+    });
     const page = await show(spans, { viewport: { width: 1024, height: 768 } });
     const scores = await field(page, 'Scores').getByRole('listitem').allInnerTexts();
     expect(scores[0]).toMatch(/context_overlap.*did not pass.*helicopter/s);
@@ -46,7 +49,9 @@ describeInBrowser('the trace page', (open) => {
     const page = await show(flowSpans({ flow: markup, prompt: markup, response, documents: [markup] }));
     const shown = field(page, 'Response').locator('> div');
     expect(await shown.locator('strong, td').allInnerTexts()).toEqual(['Bold', 'S', '5']);
-    expect(await shown.locator('a').evaluateAll((links) => links.map(({ href, rel }) => [href, rel]))).toEqual([['http://127.0.0.1/help', 'noopener noreferrer nofollow']]);
+    expect(await shown.locator('a').evaluateAll((links) => links.map(({ href, rel }) => [href, rel]))).toEqual([
+      ['http://127.0.0.1/help', 'noopener noreferrer nofollow'],
+    ]);
     expect(await shown.innerText()).toContain(markup);
     expect(await page.locator('h1').innerText()).toBe(markup);
     expect(await page.locator('main :is(img, script, iframe)').count()).toBe(0);
@@ -78,28 +83,35 @@ describeInBrowser('the trace page', (open) => {
 
   test('sets each paragraph in the direction of its script', async () => {
     const page = await show(flowSpans({ response: 'نفتح في التاسعة.\n\nWe open at nine.' }));
-    const sides = await field(page, 'Response').locator('p').evaluateAll((paragraphs) =>
-      paragraphs.map((paragraph) => {
-        const text = new Range();
-        text.selectNodeContents(paragraph);
-        return text.getBoundingClientRect().left - paragraph.getBoundingClientRect().left > 100 ? 'right' : 'left';
-      }),
-    );
+    const sides = await field(page, 'Response')
+      .locator('p')
+      .evaluateAll((paragraphs) =>
+        paragraphs.map((paragraph) => {
+          const text = new Range();
+          text.selectNodeContents(paragraph);
+          return text.getBoundingClientRect().left - paragraph.getBoundingClientRect().left > 100 ? 'right' : 'left';
+        }),
+      );
     expect(sides).toEqual(['right', 'left']);
   });
 
   test('starts a 1 MB message cut short, and shows Markdown that is costly to parse as text', async () => {
-    const page = await show(flowSpans({ prompt: `${'> '.repeat(1000)}deep`, response: `${'lorem [ipsum '.repeat(80_000)}THE END` }));
+    const page = await show(
+      flowSpans({ prompt: `${'> '.repeat(1000)}deep`, response: `${'lorem [ipsum '.repeat(80_000)}THE END` }),
+    );
     expect(await field(page, 'Prompt').innerText()).toContain('> > deep');
     expect((await page.locator('main').textContent()).length).toBeLessThan(20_000);
     await field(page, 'Response').getByRole('button', { name: 'Show all 1.04M characters' }).click();
-    await expect.poll(() => field(page, 'Response').evaluate((node) => node.textContent.includes('THE END'))).toBe(true);
+    await expect
+      .poll(() => field(page, 'Response').evaluate((node) => node.textContent.includes('THE END')))
+      .toBe(true);
   });
 
   test('draws only the visible part of 5,000 spans, and reaches the last by keyboard', async () => {
     const spans = flowSpans();
     const { traceId, spanId: parentSpanId, startMs } = spans.at(-1);
-    for (let i = 1; i <= 4998; i++) spans.push({ traceId, parentSpanId, spanId: newId(8), name: `step ${i}`, startMs: startMs + i });
+    for (let i = 1; i <= 4998; i++)
+      spans.push({ traceId, parentSpanId, spanId: newId(8), name: `step ${i}`, startMs: startMs + i });
     const page = await show(spans);
     await page.getByRole('tab', { name: 'Spans (5,000)' }).click();
     await page.getByRole('tree').press('End');

@@ -9,16 +9,24 @@ describeInBrowser('the trace list', (open) => {
   const prompts = (page) => page.locator('tbody a').allInnerTexts();
 
   beforeAll(async () => {
-    const routine = Array.from({ length: 130 }, (_, i) => flowSpans({ prompt: `Question ${i}`, startMs: start - i * 1000 }));
+    const routine = Array.from({ length: 130 }, (_, i) =>
+      flowSpans({ prompt: `Question ${i}`, startMs: start - i * 1000 }),
+    );
     await server.settle(routine.flat(), { 'service.version': '1.1' });
-    await server.settle(flowSpans({ prompt: 'Where is my parcel?', error: true, startMs: start + 1000 }), { 'service.version': '1.10' });
+    await server.settle(flowSpans({ prompt: 'Where is my parcel?', error: true, startMs: start + 1000 }), {
+      'service.version': '1.10',
+    });
   });
 
   test('marks bad traces, and never shows a skipped score as a value', async () => {
     const page = await open(`${server.url}/traces`, { viewport: { width: 1024, height: 768 } });
     await page.getByText('131 traces with LLM work').waitFor();
-    expect(await page.locator('tr[data-tone=bad]').innerText()).toMatch(/Where is my parcel\?.*Run failed.*did not pass/s);
-    expect(await page.getByRole('columnheader', { name: 'responded' }).innerText()).toMatch(/0\.99\s+0\.95–1\.00\s+n=131/);
+    expect(await page.locator('tr[data-tone=bad]').innerText()).toMatch(
+      /Where is my parcel\?.*Run failed.*did not pass/s,
+    );
+    expect(await page.getByRole('columnheader', { name: 'responded' }).innerText()).toMatch(
+      /0\.99\s+0\.95–1\.00\s+n=131/,
+    );
     expect(await page.getByRole('columnheader', { name: /tool_ ?success/ }).innerText()).toContain('no scores');
     await expectAccessible(page);
   });
