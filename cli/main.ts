@@ -6,9 +6,10 @@ import { addDatasetSynthesize } from './dataset-synthesize.ts';
 import { addDemo } from './demo.ts';
 import { reportFailure } from './failure.ts';
 import { addServe } from './serve.ts';
+import { addTracesReprocess } from './traces-reprocess.ts';
 
 // Each command imports what it needs only when it runs, so that `--help` is instant.
-const COMMANDS = [addServe, addDemo, addDatasetConvert, addDatasetSynthesize];
+const COMMANDS = [addServe, addDemo, addTracesReprocess, addDatasetConvert, addDatasetSynthesize];
 
 const program = new Command('tracegrade')
   .description('Reconstructs and scores the OpenTelemetry traces of LLM applications')

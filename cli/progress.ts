@@ -1,4 +1,4 @@
-export type Progress = { advance(): void; stop(): void };
+export type Progress = { advance(count?: number): void; stop(): void };
 
 const WIDTH = 24;
 const REDRAW_MS = 100;
@@ -14,7 +14,9 @@ export function startProgress(label: string, total?: number): Progress {
   }
   const timer = stderr.isTTY ? setInterval(draw, REDRAW_MS).unref() : undefined;
   return {
-    advance: () => void done++,
+    advance(count = 1) {
+      done += count;
+    },
     stop() {
       clearInterval(timer);
       if (timer) stderr.write('\r\x1b[K');

@@ -1,9 +1,11 @@
 import type { Migration } from 'kysely';
 import * as traces from './001-traces.ts';
+import * as tasks from './003-tasks.ts';
 import * as datasets from './020-datasets.ts';
 
 /** Applied in order of name, forward only. */
 export const MIGRATIONS: Record<string, Migration> = {
   '001-traces': traces,
   '020-datasets': datasets,
+  '003-tasks': tasks,
 };

@@ -8,6 +8,7 @@ import { hashJson } from '../evaluator/metrics/canonical-json.ts';
 import { customMetricsSchema } from '../evaluator/metrics/registry.ts';
 import { priceOverridesSchema } from '../evaluator/prices.ts';
 import { importUserModule } from '../evaluator/user-code/import-module.ts';
+import type { ConfigFile } from '../model/api/config-files.ts';
 import { parseOrThrow, UserError } from '../model/errors.ts';
 import { findConfigFiles } from './config-files.ts';
 import { serverOptionsSchema } from './options.ts';
@@ -31,7 +32,7 @@ export type Config = z.output<typeof configSchema> & {
   /** The rules of `extractors` and of `genkit-tools.conf.js` together. */
   extractorRules: RuleSet;
   /** Each file that was read, with a hash of its text. */
-  sources: { file: string; hash: string }[];
+  sources: ConfigFile[];
 };
 
 /** Loads the named file, or else the working directory's config. A fault is a `UserError` that names the key. */

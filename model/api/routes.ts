@@ -1,6 +1,8 @@
+import { CONFIG_FILE_ROUTES } from './config-files.ts';
 import { DATASET_ROUTES } from './datasets.ts';
 import { FILTER_VALUE_ROUTES } from './filter-values.ts';
 import { STATS_ROUTES } from './stats.ts';
+import { TASK_ROUTES } from './tasks.ts';
 import { TRACE_ROUTES } from './traces.ts';
 
 /** The whole API. The compiler makes sure that the server has a handler for each. */
@@ -9,6 +11,8 @@ export const ROUTES = {
   ...TRACE_ROUTES,
   ...STATS_ROUTES,
   ...DATASET_ROUTES,
+  ...TASK_ROUTES,
+  ...CONFIG_FILE_ROUTES,
 };
 
 export type Routes = typeof ROUTES;

@@ -7,6 +7,7 @@ import { filterValueHandlers } from './filter-values.ts';
 import { mountRoutes } from './mount.ts';
 import { openApiDocument } from './openapi.ts';
 import { statsHandlers } from './stats.ts';
+import { taskHandlers } from './tasks.ts';
 import { traceHandlers } from './traces.ts';
 
 export function apiRoutes(services: Services): Hono {
@@ -16,6 +17,8 @@ export function apiRoutes(services: Services): Hono {
     ...traceHandlers(services),
     ...statsHandlers(services),
     ...datasetHandlers(services),
+    ...taskHandlers(services),
+    listConfigFiles: () => ({ files: services.config.sources }),
   });
   return app.get('/api/openapi.json', (c) => c.json(openApiDocument(ROUTES, VERSION)));
 }
