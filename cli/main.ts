@@ -1,18 +1,31 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { VERSION } from '../server/version.ts';
+import { acceptGenkitArguments } from './app-options.ts';
 import { addDatasetConvert } from './dataset-convert.ts';
 import { addDatasetSynthesize } from './dataset-synthesize.ts';
 import { addDemo } from './demo.ts';
 import { reportFailure } from './failure.ts';
+import { addFlowBatchRun } from './flow-batch-run.ts';
+import { addFlowRun } from './flow-run.ts';
+import { addMetricsList } from './metrics-list.ts';
 import { addServe } from './serve.ts';
 import { addTracesReprocess } from './traces-reprocess.ts';
 
 // Each command imports what it needs only when it runs, so that `--help` is instant.
-const COMMANDS = [addServe, addDemo, addTracesReprocess, addDatasetConvert, addDatasetSynthesize];
+const COMMANDS = [
+  addServe,
+  addDemo,
+  addFlowRun,
+  addFlowBatchRun,
+  addMetricsList,
+  addTracesReprocess,
+  addDatasetConvert,
+  addDatasetSynthesize,
+];
 
 const program = new Command('tracegrade')
   .description('Reconstructs and scores the OpenTelemetry traces of LLM applications')
   .version(VERSION);
 for (const add of COMMANDS) add(program);
-await program.parseAsync().catch(reportFailure);
+await program.parseAsync(acceptGenkitArguments(program, process.argv)).catch(reportFailure);

@@ -4,7 +4,8 @@ import type { Config } from '../server/config.ts';
 
 export type ServerChoice = { url?: string; key?: string; data?: string; config?: string };
 
-export type Connection = { client: Client; url: string; key: string | undefined; config: Config };
+/** `temporary`: the server was started for this command. */
+export type Connection = { temporary: boolean; client: Client; url: string; key: string | undefined; config: Config };
 
 export function addServerOptions(command: Command): Command {
   return command
@@ -19,8 +20,8 @@ export async function withServer<T>(choice: ServerChoice, run: (connection: Conn
   const { createClient } = await import('../model/api/client.ts');
   const { loadConfig } = await import('../server/config.ts');
   const config = await loadConfig(choice.config);
-  const runAt = (url: string, key = choice.key ?? process.env.TRACEGRADE_KEY): Promise<T> =>
-    run({ client: createClient({ url, key }), url, key, config });
+  const runAt = (url: string, key = choice.key ?? process.env.TRACEGRADE_KEY, temporary = false): Promise<T> =>
+    run({ client: createClient({ url, key }), url, key, config, temporary });
   const given = choice.url ?? process.env.TRACEGRADE_URL;
   if (given) return runAt(given);
 
@@ -36,7 +37,7 @@ export async function withServer<T>(choice: ServerChoice, run: (connection: Conn
   const { startServer } = await import('../server/start.ts');
   const server = await startServer({ options, config });
   try {
-    return await runAt(server.url);
+    return await runAt(server.url, undefined, true);
   } finally {
     await server.stop();
   }

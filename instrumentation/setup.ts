@@ -1,7 +1,12 @@
 import { type Span, type SpanContext, TraceFlags } from '@opentelemetry/api';
 import { getBooleanFromEnv, getStringFromEnv } from '@opentelemetry/core';
 import { defaultResource, detectResources, envDetector, resourceFromAttributes } from '@opentelemetry/resources';
-import { BasicTracerProvider, type ReadableSpan, type SpanProcessor } from '@opentelemetry/sdk-trace-base';
+import {
+  BasicTracerProvider,
+  type ReadableSpan,
+  type Sampler,
+  type SpanProcessor,
+} from '@opentelemetry/sdk-trace-base';
 import { messageOf } from '../model/text.ts';
 import { Delivery } from './delivery.ts';
 import { destinationOf } from './environment.ts';
@@ -37,7 +42,10 @@ export type TracingOptions = ExportOptions & {
  */
 export function setupTracing(options: TracingOptions = {}): void {
   const sampler = chooseSampler(options.sampleRatio);
-  if (!startDelivery(options)) return;
+  if (startDelivery(options)) startRecording(options, sampler);
+}
+
+function startRecording(options: TracingOptions, sampler: Sampler): void {
   state.clock = options.clock;
   state.forward = forward;
   offerContextManager();
@@ -59,6 +67,17 @@ export function spanProcessor(options: ExportOptions = {}): SpanProcessor {
   startDelivery(options);
   state.forward = undefined;
   return processor;
+}
+
+/** Tells `observer` of each span that ends, whether or not spans are exported. Gives a function that stops it. */
+export function observeSpans(observer: (span: ReadableSpan) => void): () => void {
+  if (!state.delivery && !state.forward) startRecording({}, chooseSampler(undefined));
+  state.observers ??= new Set();
+  state.observers.add(observer);
+  return () => {
+    state.observers?.delete(observer);
+    if (!state.delivery && state.observers?.size === 0) state.provider = state.forward = undefined;
+  };
 }
 
 /** Sends what is queued, as a serverless function must before it returns. Never rejects. */
@@ -94,6 +113,7 @@ const processor: SpanProcessor = {
   },
   onEnd(span): void {
     if (span.spanContext().traceFlags & TraceFlags.SAMPLED) state.delivery?.spans.add(span);
+    if (state.observers) for (const observer of state.observers) observer(span);
   },
   forceFlush: flush,
   shutdown,

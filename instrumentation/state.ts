@@ -1,4 +1,5 @@
 import type { Span, SpanContext, TracerProvider } from '@opentelemetry/api';
+import type { ReadableSpan } from '@opentelemetry/sdk-trace-base';
 import type { Call } from './call.ts';
 import type { Delivery } from './delivery.ts';
 
@@ -9,6 +10,8 @@ type State = {
   provider?: TracerProvider;
   /** Exports a wrapper's span from an app's provider that knows nothing of us. */
   forward?: (span: Span, parent: SpanContext | undefined) => void;
+  /** Told of each span that ends, as an evaluation in this process is. */
+  observers?: Set<(span: ReadableSpan) => void>;
   captureContent?: boolean;
   clock?: () => number;
   /** The global OpenTelemetry parts that we have already offered. */

@@ -16,7 +16,7 @@ export type Schema<Parsed = unknown, Given = unknown> = {
     | { success: false; error: { issues: readonly { path: readonly PropertyKey[]; message: string }[] } };
 };
 
-export type TargetOptions = Scope & { context?: RunContext };
+export type TargetOptions = Scope & { context?: RunContext; onChunk?(chunk: unknown): void };
 
 /** `traceId` is undefined when tracing is off. A streamed output has been read to its end and joined. */
 export type TargetRun = { traceId: string | undefined } & (
@@ -57,7 +57,7 @@ async function runAlone(fn: Runnable, input: unknown, options: TargetOptions): P
   const root = ROOT_CONTEXT.setValue(ALWAYS_SAMPLE, true).setValue(ON_CALL, noteTraceId);
   try {
     const result = await context.with(root, () => withScope(options, () => fn(input, options.context)));
-    const output = isStream(result) ? await readAll(result) : result;
+    const output = isStream(result) ? await readAll(result, options) : result;
     return { traceId, ok: true, output };
   } catch (error) {
     return { traceId, ok: false, error };
@@ -69,8 +69,11 @@ function isStream(value: unknown): value is AsyncIterable<unknown> {
   return Symbol.asyncIterator in value || (Symbol.iterator in value && 'next' in value);
 }
 
-async function readAll(stream: AsyncIterable<unknown>): Promise<unknown> {
+async function readAll(stream: AsyncIterable<unknown>, { onChunk }: TargetOptions): Promise<unknown> {
   const chunks = gatherChunks();
-  for await (const chunk of stream) chunks.add(chunk);
+  for await (const chunk of stream) {
+    chunks.add(chunk);
+    onChunk?.(chunk);
+  }
   return chunks.result();
 }

@@ -1,12 +1,21 @@
 import { z } from 'zod';
 import { estimateSchema } from './api/stats.ts';
 import type { EvalCase } from './eval-case.ts';
-import { evalCaseSchema, scoreSchema, traceFactsSchema } from './schemas.ts';
+import { EXTRACTED_FIELDS } from './extraction.ts';
+import { evalCaseSchema, noticeSchema, scoreSchema, traceFactsSchema } from './schemas.ts';
 import type { Score } from './score.ts';
 
 /** What is known of a target's call for one row, besides the case that it gave. */
 export const inferenceSchema = traceFactsSchema.pick({ durationMs: true, usage: true, costUsd: true });
 export type Inference = z.infer<typeof inferenceSchema>;
+
+export const tracedCaseSchema = traceFactsSchema.pick({ usage: true, costUsd: true }).extend({
+  evalCase: evalCaseSchema,
+  extracted: z.array(z.enum(EXTRACTED_FIELDS)).describe('The fields that an extractor rule decided'),
+  notices: z.array(noticeSchema),
+});
+/** A trace's case, with extractor rules applied. */
+export type TracedCase = Omit<z.infer<typeof tracedCaseSchema>, 'evalCase'> & { evalCase: EvalCase };
 
 /** One row of a run. If its target failed, `evalCase` has an `error` and no response, and there are no scores. */
 export type RowResult = {

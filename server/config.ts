@@ -7,6 +7,7 @@ import { modelSchema } from '../evaluator/judge/settings.ts';
 import { hashJson } from '../evaluator/metrics/canonical-json.ts';
 import { customMetricsSchema } from '../evaluator/metrics/registry.ts';
 import { priceOverridesSchema } from '../evaluator/prices.ts';
+import { targetsSchema } from '../evaluator/targets/config.ts';
 import { importUserModule } from '../evaluator/user-code/import-module.ts';
 import type { ConfigFile } from '../model/api/config-files.ts';
 import { parseOrThrow, UserError } from '../model/errors.ts';
@@ -21,6 +22,7 @@ const configSchema = z.strictObject({
   metrics: customMetricsSchema.default([]),
   judge: modelSchema.optional(),
   embedder: modelSchema.optional(),
+  targets: targetsSchema.default({}),
 });
 
 /** The default export of `tracegrade.config.ts`. */

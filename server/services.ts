@@ -1,4 +1,5 @@
 import type { MetricRegistry } from '../evaluator/metrics/registry.ts';
+import type { UserCode } from '../evaluator/user-code/user-code.ts';
 import type { Log } from '../model/log.ts';
 import type { Database } from '../store/database.ts';
 import type { Sql } from '../store/schema.ts';
@@ -12,6 +13,8 @@ export type Services = {
   database: Database;
   db: Sql;
   metrics: MetricRegistry;
+  /** Runs the config's functions in a thread. */
+  userCode: UserCode;
   log: Log;
   /** Aborts when the server begins to stop. */
   stopping: AbortSignal;

@@ -3,9 +3,11 @@ import { resolve } from 'node:path';
 import { getRequestListener } from '@hono/node-server';
 import { pino } from 'pino';
 import { createCollector } from '../collector/collector.ts';
+import { filesOf } from '../evaluator/extractors/rules.ts';
 import { metricRegistry } from '../evaluator/metrics/registry.ts';
 import { SETTLING_TIMES, type SettlingTimes } from '../evaluator/online/settling.ts';
 import { runEvaluatorThread } from '../evaluator/online/start-thread.ts';
+import { UserCode } from '../evaluator/user-code/user-code.ts';
 import type { Log } from '../model/log.ts';
 import { repeat } from '../model/repeat.ts';
 import { openDatabase } from '../store/database.ts';
@@ -42,10 +44,20 @@ export async function startServer({
   const database = await openDatabase(databaseUrl ? { url: databaseUrl } : { folder: resolve(data) });
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
-  const services: Services = { options, config, database, db: database.sql, metrics, log, stopping: controller.signal };
+  const userCode = new UserCode({ files: filesOf(config.extractorRules), timeoutMs: config.extractorTimeoutMs });
+  const services: Services = {
+    options,
+    config,
+    database,
+    db: database.sql,
+    metrics,
+    userCode,
+    log,
+    stopping: controller.signal,
+  };
 
   // What has been started, to be ended in reverse order.
-  const closers: (() => Promise<unknown>)[] = [database.close];
+  const closers: (() => Promise<unknown>)[] = [database.close, () => userCode.close()];
   const stop = async (): Promise<void> => {
     controller.abort();
     for (const close of closers.splice(0).reverse()) await close();

@@ -10,7 +10,7 @@ import { applyExtraction } from './apply.ts';
 import { ALL_FLOWS, type Rule, type RuleSet } from './rules.ts';
 
 /** `userCode` must have loaded the files that hold the rules' functions. */
-export type Extractors = { rules: RuleSet; userCode: UserCode };
+export type Extractors = { rules: RuleSet; userCode: Pick<UserCode, 'call'> };
 
 /** `extraction` is what to store, if any rule applied. */
 export type Extracted = { reconstruction: Reconstruction; extraction?: Extraction };

@@ -17,11 +17,11 @@ export type InferenceOptions = Pick<TargetCall, 'onChunk'> & {
   label: string;
   /** The run context, such as `{ auth }`. */
   context?: JsonObject;
-  /** Calls at once. Default: 4. */
+  /** Calls at once. Default: the target's own, or 4. */
   concurrency?: number;
-  /** For one call. Default: 5 minutes. */
+  /** For one call. Default: the target's own, or 5 minutes. */
   timeoutMs?: number;
-  /** Told once, if the target's traces do not arrive. */
+  /** Told once if the target's traces do not arrive, and once if an extractor rule fails. */
   onWarning?(message: string): void;
 };
 
@@ -31,17 +31,21 @@ const MAX_ERROR_LENGTH = 10_000;
 
 /** Gives a function that has the target answer a case. It rejects only if `signal` aborts or no row can work. */
 export function inferrer(options: InferenceOptions, signal: AbortSignal): (asked: EvalCase) => Promise<InferredRow> {
-  const { target, label, context, onChunk, concurrency = 4, timeoutMs = 300_000 } = options;
+  const { target, label, context, onChunk } = options;
+  const { concurrency = target.concurrency ?? 4, timeoutMs = target.timeoutMs ?? 300_000 } = options;
   const limiter = new Limiter({ name: target.name, concurrency });
   const traceOf = traceWaiter(options, signal);
 
   async function call(evalCase: EvalCase): Promise<{ reply: TargetReply; durationMs: number }> {
-    const started = performance.now();
     const row = new AbortController();
-    const timer = setTimeout(
-      () => row.abort(new Error(`${target.name} gave no answer in ${timeoutMs} ms.`)),
-      timeoutMs,
-    );
+    const expire = (): void => row.abort(new Error(`${target.name} gave no answer in ${timeoutMs} ms.`));
+    let [started, timer] = [performance.now(), setTimeout(expire, timeoutMs)];
+    async function untimed<Result>(wait: Promise<Result>): Promise<Result> {
+      clearTimeout(timer);
+      const result = await wait;
+      if (!row.signal.aborted) [started, timer] = [performance.now(), setTimeout(expire, timeoutMs)];
+      return result;
+    }
     const abort = (): void => row.abort(signal.reason);
     signal.addEventListener('abort', abort);
     let reply: TargetReply;
@@ -50,7 +54,7 @@ export function inferrer(options: InferenceOptions, signal: AbortSignal): (asked
       // Raced, since a user's function need not heed the signal.
       reply = await new Promise((resolve, reject) => {
         row.signal.addEventListener('abort', () => reject(row.signal.reason));
-        target.run(evalCase, { label, context, onChunk, signal: row.signal }).then(resolve, reject);
+        target.run(evalCase, { label, context, onChunk, untimed, signal: row.signal }).then(resolve, reject);
       });
     } catch (error) {
       signal.throwIfAborted();
@@ -65,9 +69,9 @@ export function inferrer(options: InferenceOptions, signal: AbortSignal): (asked
   }
 
   return async (evalCase) => {
-    const asked = unanswered(evalCase);
+    const asked = unanswered(evalCase, target.type);
     const { reply, durationMs } = await limiter.run(() => call(asked), signal);
-    const traced = reply.traceId === undefined ? undefined : await traceOf(reply.traceId);
+    const traced = await traceOf(reply);
     const { usage = null, costUsd = null } = reply.spent ?? traced ?? {};
     return { evalCase: answeredCase(asked, reply, traced), inference: { durationMs, usage, costUsd } };
   };

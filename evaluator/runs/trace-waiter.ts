@@ -1,16 +1,21 @@
-import type { Target } from '../targets/target.ts';
-import type { TracedCase, Traces } from '../targets/traces.ts';
+import { UserError } from '../../model/errors.ts';
+import type { TracedCase } from '../../model/run.ts';
+import { messageOf } from '../../model/text.ts';
+import type { Target, TargetReply } from '../targets/target.ts';
+import type { Traces } from '../targets/traces.ts';
 
 type Options = { target: Target; traces: Traces; onWarning?(message: string): void };
 
-/** OpenTelemetry's SDKs export every 5 s. */
 const TRACE_WAIT_MS = 10_000;
 
 /**
  * Gives a function that waits for a row's trace. If the first wait passes with no trace seen at all, the target is
  * taken to send none, and no row waits again.
  */
-export function traceWaiter(options: Options, signal: AbortSignal): (id: string) => Promise<TracedCase | undefined> {
+export function traceWaiter(
+  options: Options,
+  signal: AbortSignal,
+): (reply: TargetReply) => Promise<TracedCase | undefined> {
   const { target, traces, onWarning } = options;
   const { traceWaitMs = TRACE_WAIT_MS } = target;
   const waits = new Set<AbortController>();
@@ -18,19 +23,26 @@ export function traceWaiter(options: Options, signal: AbortSignal): (id: string)
     for (const wait of waits) wait.abort();
   };
   signal.addEventListener('abort', endWaits);
-  let [seen, missed] = [false, false];
+  let [seen, missed, ruleFailed] = [false, false, false];
 
-  return async (traceId) => {
+  return async ({ traceId, sendTrace }) => {
     signal.throwIfAborted();
-    if (traceWaitMs === 0 || (missed && !seen)) return undefined;
+    if (traceId === undefined || traceWaitMs === 0 || (missed && !seen)) return undefined;
     const wait = new AbortController();
     const timer = setTimeout(() => wait.abort(), traceWaitMs);
     waits.add(wait);
-    const traced = await traces.caseOf(traceId, wait.signal).finally(() => {
+    const traced = await new Promise<TracedCase | undefined>((resolve, reject) => {
+      traces.caseOf(traceId, wait.signal).then(resolve, reject);
+      sendTrace?.(wait.signal).catch((error) => wait.signal.aborted || reject(new UserError(messageOf(error))));
+    }).finally(() => {
+      wait.abort();
       clearTimeout(timer);
       waits.delete(wait);
     });
     signal.throwIfAborted();
+    const notice = traced?.notices.find(({ code }) => code === 'extractor_failed');
+    if (notice && !ruleFailed) onWarning?.(notice.message);
+    ruleFailed ||= notice !== undefined;
     if (traced) seen = true;
     else if (!missed) {
       missed = true;

@@ -1,5 +1,4 @@
 import { UserError } from '../../model/errors.ts';
-import type { EvalCase } from '../../model/eval-case.ts';
 import type { Comparison, Difference, MetricComparison, MetricSummary, RowResult } from '../../model/run.ts';
 import { hashJson } from '../metrics/canonical-json.ts';
 import { estimateDifference } from './difference.ts';
@@ -62,7 +61,7 @@ async function columnsOf({ name, rows }: ComparedRun): Promise<Columns> {
   for await (const { evalCase, scores } of rows) {
     const { id } = evalCase;
     if (columns.questions.has(id)) throw new UserError(`${name} has two cases with the id ${JSON.stringify(id)}.`);
-    columns.questions.set(id, questionOf(evalCase));
+    columns.questions.set(id, hashJson([evalCase.prompt?.parts ?? null, evalCase.conversation_history]));
     if (evalCase.error !== undefined) columns.errors.add(id);
     for (const score of scores) {
       if (score.status === 'scored') mapIn(mapIn(columns.values, score.metric), score.version).set(id, score.value);
@@ -75,12 +74,6 @@ function mapIn<Value>(maps: Map<string, Map<string, Value>>, key: string): Map<s
   const map = maps.get(key) ?? new Map();
   maps.set(key, map);
   return map;
-}
-
-/** A flow's structured argument is the question, since extractor rules may change the prompt that is read from it. */
-function questionOf({ input, prompt, conversation_history: history }: EvalCase): string {
-  const isArgument = typeof input === 'object' && input !== null;
-  return hashJson([isArgument ? input : (prompt?.parts ?? null), history]);
 }
 
 function arePaired(baseline: Columns, run: Columns, id: string): boolean {

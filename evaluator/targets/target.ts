@@ -2,7 +2,6 @@ import type { EvalCase } from '../../model/eval-case.ts';
 import type { Json, JsonObject } from '../../model/json.ts';
 import type { Metric } from '../../model/metric.ts';
 import type { Inference } from '../../model/run.ts';
-import { bareValue } from '../datasets/formats/genkit.ts';
 
 /** Something that answers a dataset's cases: a flow, an agent, an HTTP endpoint, a model or a function. */
 export type Target = {
@@ -12,7 +11,10 @@ export type Target = {
   inputSchema?: JsonObject;
   outputSchema?: JsonObject;
   /** Metrics that come with it, as a Genkit app's evaluators do. They work until it is closed. */
-  metrics?: Metric[];
+  metrics?: PluginMetric[];
+  /** Its own limits, which a run may override. */
+  concurrency?: number;
+  timeoutMs?: number;
   /** How long after an answer its trace may take to arrive. Default: 10 s. */
   traceWaitMs?: number;
   /**
@@ -24,6 +26,9 @@ export type Target = {
   close(): Promise<void>;
 };
 
+/** `billed`: it may cost money, of which we see nothing. */
+export type PluginMetric = Metric & { billed: boolean };
+
 export type TargetCall = {
   /** Goes on the trace, which keeps it out of production statistics. */
   label: string;
@@ -33,17 +38,16 @@ export type TargetCall = {
   signal: AbortSignal;
   /** Asks for the answer as it is written, where the target can stream. */
   onChunk?(chunk: Json): void;
+  /** Starts the row's clock again after a wait that is not the target's doing, as for a process to load. */
+  untimed<Result>(wait: Promise<Result>): Promise<Result>;
 };
 
 export type TargetReply = {
   /** The call's trace, if it has one. */
   traceId?: string;
+  /** Gets the trace to its destination, if that takes work. It runs outside the row's slot, until `signal` aborts. */
+  sendTrace?(signal: AbortSignal): Promise<void>;
   /** What the target knows without a trace, as a model does its tool calls. */
   fields?: Partial<EvalCase>;
   spent?: Pick<Inference, 'usage' | 'costUsd'>;
 } & ({ output: Json | undefined } | { error: string });
-
-/** What a flow is called with: the row's own `input`, or else its prompt's text or value. */
-export function inputOf({ input, prompt }: EvalCase): Json | undefined {
-  return input === undefined ? bareValue(prompt) : input;
-}

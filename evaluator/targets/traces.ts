@@ -1,14 +1,46 @@
-import type { EvalCase } from '../../model/eval-case.ts';
-import type { TraceFacts } from '../../model/reconstruction.ts';
+import type { TracedCase } from '../../model/run.ts';
+import { cutText, messageOf } from '../../model/text.ts';
+import { untraced } from '../judge/loan.ts';
 
 /** Where a target sends its spans: a base URL that takes OTLP/HTTP and Genkit's protocol. */
-export type Destination = { url: string; key?: string };
-
-/** A trace's case, with extractor rules applied. `extracted` names the fields that a rule gave. */
-export type TracedCase = Pick<TraceFacts, 'usage' | 'costUsd'> & { evalCase: EvalCase; extracted: string[] };
+export type Destination = {
+  url: string;
+  key?: string;
+  /** It was started for this run, so no app exports to it without being told. */
+  temporary?: boolean;
+};
 
 /** How a run gets at its targets' traces. */
 export type Traces = Destination & {
   /** Resolves as soon as the trace's top span has arrived, or with nothing if `signal` aborts first. */
   caseOf(traceId: string, signal: AbortSignal): Promise<TracedCase | undefined>;
 };
+
+/** Points a child process's exporter at the destination, whatever the user's own variables say. */
+export function exportVariables({ url, key }: Destination): Record<string, string | undefined> {
+  return {
+    OTEL_EXPORTER_OTLP_ENDPOINT: url,
+    OTEL_EXPORTER_OTLP_HEADERS: key && `authorization=${encodeURIComponent(`Bearer ${key}`)}`,
+    OTEL_EXPORTER_OTLP_TRACES_ENDPOINT: undefined,
+    OTEL_EXPORTER_OTLP_TRACES_HEADERS: undefined,
+    OTEL_SDK_DISABLED: undefined,
+    OTEL_TRACES_EXPORTER: undefined,
+  };
+}
+
+export function genkitUrlOf({ url }: Destination): string {
+  return url.replace(/\/+$/, '');
+}
+
+/** Posts spans as JSON, and resolves once they are stored. */
+export async function sendTo({ url, key }: Destination, path: string, body: string | Uint8Array): Promise<void> {
+  const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
+  try {
+    const request = { method: 'POST', headers, body, signal: AbortSignal.timeout(30_000) };
+    const response = await untraced(() => fetch(url.replace(/\/+$/, '') + path, request));
+    const answer = await response.text();
+    if (!response.ok) throw new Error(`HTTP ${response.status} ${cutText(answer, 200)}`);
+  } catch (error) {
+    throw new Error(`Cannot send the run's spans to ${url}: ${messageOf((error as Error).cause ?? error)}`);
+  }
+}

@@ -1,6 +1,7 @@
 import { CONFIG_FILE_ROUTES } from './config-files.ts';
 import { DATASET_ROUTES } from './datasets.ts';
 import { FILTER_VALUE_ROUTES } from './filter-values.ts';
+import { RUN_TRACE_ROUTES } from './run-traces.ts';
 import { STATS_ROUTES } from './stats.ts';
 import { TASK_ROUTES } from './tasks.ts';
 import { TRACE_ROUTES } from './traces.ts';
@@ -13,6 +14,7 @@ export const ROUTES = {
   ...DATASET_ROUTES,
   ...TASK_ROUTES,
   ...CONFIG_FILE_ROUTES,
+  ...RUN_TRACE_ROUTES,
 };
 
 export type Routes = typeof ROUTES;

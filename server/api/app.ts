@@ -6,6 +6,7 @@ import { datasetHandlers } from './datasets.ts';
 import { filterValueHandlers } from './filter-values.ts';
 import { mountRoutes } from './mount.ts';
 import { openApiDocument } from './openapi.ts';
+import { runTraceHandlers } from './run-traces.ts';
 import { statsHandlers } from './stats.ts';
 import { taskHandlers } from './tasks.ts';
 import { traceHandlers } from './traces.ts';
@@ -19,6 +20,7 @@ export function apiRoutes(services: Services): Hono {
     ...datasetHandlers(services),
     ...taskHandlers(services),
     listConfigFiles: () => ({ files: services.config.sources }),
+    ...runTraceHandlers(services),
   });
   return app.get('/api/openapi.json', (c) => c.json(openApiDocument(ROUTES, VERSION)));
 }

@@ -6,7 +6,7 @@ import type { EvalCase } from '../../../model/eval-case.ts';
 import type { Json } from '../../../model/json.ts';
 import { bareValue } from '../../datasets/formats/genkit.ts';
 import { caseOf } from '../../datasets/rows/case.ts';
-import { inputOf } from '../../targets/target.ts';
+import { inputOf } from '../../targets/input.ts';
 import { unanswered } from '../answered-case.ts';
 
 export function exampleOf(evalCase: EvalCase): Example {

@@ -5,7 +5,8 @@ import type { EvalCase } from '../../../model/eval-case.ts';
 import { isObject, type Json, type JsonObject } from '../../../model/json.ts';
 import { messageOf } from '../../../model/text.ts';
 import { bareValue } from '../../datasets/formats/genkit.ts';
-import { inputOf, type Target } from '../../targets/target.ts';
+import { inputOf } from '../../targets/input.ts';
+import type { Target } from '../../targets/target.ts';
 
 export type Schemas = Pick<Target, 'inputSchema' | 'outputSchema'>;
 
