@@ -50,6 +50,16 @@ export function casesOf(rows: unknown, options: ReadOptions = {}): EvalCase[] {
   return [...read(Array.from(values, (value, index) => rowOf(value, origin, index + 1))), ...read()];
 }
 
+/** Like `casesOf`, for rows that come one by one. */
+export function readRows(rows: AsyncIterable<unknown>): AsyncIterable<EvalCase> {
+  async function* batches(): Rows {
+    const origin: Origin = { name: 'The dataset', unit: 'row' };
+    let at = 0;
+    for await (const value of rows) yield [rowOf(value, origin, ++at)];
+  }
+  return casesIn([batches()], {});
+}
+
 async function* casesIn(sources: Rows[], options: ReadOptions): AsyncIterable<EvalCase> {
   const read = caseReader(options);
   for (const source of sources) {
