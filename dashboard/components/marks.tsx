@@ -1,4 +1,4 @@
-import { type Icon, IconAlertTriangle, IconInfoCircle } from '@tabler/icons-react';
+import { type Icon, IconAlertTriangle, IconCheck, IconInfoCircle } from '@tabler/icons-react';
 import type { ComponentProps, ReactNode } from 'react';
 import classes from './marks.module.css';
 
@@ -24,7 +24,7 @@ export function IconDisc({ icon: Mark, tone, size = 28 }: { icon: Icon; tone: To
 }
 
 export function Callout({ tone, children }: { tone: Tone; children: ReactNode }): ReactNode {
-  const Mark = tone === 'bad' || tone === 'warn' ? IconAlertTriangle : IconInfoCircle;
+  const Mark = tone === 'bad' || tone === 'warn' ? IconAlertTriangle : tone === 'good' ? IconCheck : IconInfoCircle;
   return (
     <div className={classes.callout} data-tone={tone} role="note">
       <Mark size={16} aria-hidden />

@@ -5,6 +5,7 @@ import { Link, useParams } from '@tanstack/react-router';
 import { type ReactNode, useCallback } from 'react';
 import type { TraceDetail } from '../../../model/api/traces.ts';
 import type { SourcedField } from '../../../model/reconstruction.ts';
+import { AddToDataset } from '../../components/add-to-dataset.tsx';
 import { CaseView } from '../../components/content/case-view.tsx';
 import { Callout } from '../../components/marks.tsx';
 import { Page, Panel } from '../../components/page.tsx';
@@ -34,7 +35,20 @@ export default function TracePage(): ReactNode {
     </Link>
   );
   return (
-    <Page title={query.data?.flow || 'Trace'} parent={back} badges={query.data && <TraceTags trace={query.data} />}>
+    <Page
+      title={query.data?.flow || 'Trace'}
+      parent={back}
+      badges={query.data && <TraceTags trace={query.data} />}
+      actions={
+        query.data?.evalCase &&
+        query.data.llm && (
+          <AddToDataset
+            source={{ traceIds: [query.data.traceId] }}
+            structured={typeof (query.data.evalCase.output ?? '') !== 'string'}
+          />
+        )
+      }
+    >
       <Loaded query={query}>{(trace) => <Trace key={trace.traceId} trace={trace} />}</Loaded>
     </Page>
   );

@@ -1,4 +1,5 @@
 import { Switch, Text } from '@mantine/core';
+import { useSet } from '@mantine/hooks';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { FilterBar } from '../../components/filter-bar/filter-bar.tsx';
@@ -10,6 +11,7 @@ import { counted } from '../../lib/format.ts';
 import { useScope } from '../../lib/scope.ts';
 import { useUrlState } from '../../lib/url-state.ts';
 import { UntilFirstTrace } from '../connect/first-visit.tsx';
+import { ListActions } from './list-actions.tsx';
 import { TraceTable } from './trace-table.tsx';
 import { useTraces } from './use-traces.ts';
 
@@ -26,6 +28,7 @@ function Traces(): ReactNode {
   const [search, update] = useUrlState();
   const live = search.live !== 'false';
   const [held, setHeld] = useState(false);
+  const selected = useSet<string>();
   const list = useTraces(scope, live && !held);
   const { data: stats, isPlaceholderData } = useQuery({
     queryKey: ['trace-list-stats', scope.search],
@@ -61,7 +64,9 @@ function Traces(): ReactNode {
         </>
       }
     >
-      <FilterBar metrics={[...new Set(metrics.map(({ metric }) => metric))]} />
+      <FilterBar metrics={[...new Set(metrics.map(({ metric }) => metric))]}>
+        {(list.data?.length ?? 0) + selected.size > 0 && <ListActions selected={selected} />}
+      </FilterBar>
       <Loaded query={list}>
         {(traces) =>
           traces.length === 0 ? (
@@ -73,6 +78,7 @@ function Traces(): ReactNode {
               key={JSON.stringify(scope.search)}
               traces={traces}
               metrics={isPlaceholderData ? [] : metrics}
+              selected={selected}
               onHold={setHeld}
               loadMore={list.hasNextPage && !list.isFetching && !list.isError ? list.fetchNextPage : undefined}
             />

@@ -1,3 +1,4 @@
+import { Checkbox } from '@mantine/core';
 import { Link } from '@tanstack/react-router';
 import { type MouseEvent, type ReactNode, useEffect, useRef } from 'react';
 import type { TraceSummary } from '../../../model/api/traces.ts';
@@ -8,16 +9,22 @@ import { useScope } from '../../lib/scope.ts';
 import { useClock } from '../../lib/time.ts';
 import classes from './traces.module.css';
 
-type TraceRowProps = { trace: TraceSummary; metrics: string[]; current: boolean };
+type TraceRowProps = {
+  trace: TraceSummary;
+  metrics: string[];
+  current: boolean;
+  selected: boolean;
+  toggle: (traceId: string) => void;
+};
 
-export function TraceRow({ trace, metrics, current }: TraceRowProps): ReactNode {
+export function TraceRow({ trace, metrics, current, selected, toggle }: TraceRowProps): ReactNode {
   const { traceId, flow, version, model, prompt, response, scores } = trace;
   const clock = useClock();
   const { search } = useScope();
   const link = useRef<HTMLAnchorElement>(null);
   useEffect(() => void (current && link.current?.focus({ preventScroll: true })), [current]);
   const open = (event: MouseEvent): void => {
-    if (!(event.target as Element).closest('a, input, label') && getSelection()?.isCollapsed) link.current?.click();
+    if (!(event.target as Element).closest('a, td:first-child') && getSelection()?.isCollapsed) link.current?.click();
   };
   return (
     <tr
@@ -26,6 +33,15 @@ export function TraceRow({ trace, metrics, current }: TraceRowProps): ReactNode 
       data-current={current || undefined}
       onClick={open}
     >
+      <td className={classes.check}>
+        <Checkbox
+          size="xs"
+          radius="sm"
+          aria-label="Select this trace"
+          checked={selected}
+          onChange={() => toggle(traceId)}
+        />
+      </td>
       <td>
         <div className={classes.line} title={[flow, version, model].filter(Boolean).join(' · ')}>
           <bdi>{flow}</bdi>

@@ -1,3 +1,4 @@
+import { Checkbox } from '@mantine/core';
 import { useHotkeys } from '@mantine/hooks';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
@@ -11,6 +12,8 @@ import classes from './traces.module.css';
 type TraceTableProps = {
   traces: TraceSummary[];
   metrics: MetricStats[];
+  /** Changing it renders the page again. */
+  selected: Set<string>;
   /** Told whether the reader is among the rows, which then must not move. */
   onHold: (held: boolean) => void;
   loadMore?: () => unknown;
@@ -19,7 +22,7 @@ type TraceTableProps = {
 const ROW_HEIGHT = 57;
 const HEADER_HEIGHT = 116;
 
-export function TraceTable({ traces, metrics, onHold, loadMore }: TraceTableProps): ReactNode {
+export function TraceTable({ traces, metrics, selected, onHold, loadMore }: TraceTableProps): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const [cursor, setCursor] = useState<string>();
   const [pointing, setPointing] = useState(false);
@@ -33,7 +36,7 @@ export function TraceTable({ traces, metrics, onHold, loadMore }: TraceTableProp
   const items = rows.getVirtualItems();
   const [first, last] = [items[0], items.at(-1)];
 
-  const held = pointing || cursor !== undefined || (rows.scrollOffset ?? 0) > 0;
+  const held = pointing || selected.size > 0 || cursor !== undefined || (rows.scrollOffset ?? 0) > 0;
   useEffect(() => {
     onHold(held);
     return () => onHold(false);
@@ -46,7 +49,14 @@ export function TraceTable({ traces, metrics, onHold, loadMore }: TraceTableProp
     setCursor(traces[index]?.traceId);
     rows.scrollToIndex(index);
   };
+  const toggle = (traceId: string): void => void (selected.delete(traceId) || selected.add(traceId));
+  const allSelected = traces.every(({ traceId }) => selected.has(traceId));
+  const toggleAll = (): void => {
+    if (allSelected) selected.clear();
+    else for (const { traceId } of traces) selected.add(traceId);
+  };
   useHotkeys([
+    ['x', () => cursor && toggle(cursor)],
     ['j', () => move(1)],
     ['ArrowDown', () => move(1)],
     ['k', () => move(-1)],
@@ -66,6 +76,16 @@ export function TraceTable({ traces, metrics, onHold, loadMore }: TraceTableProp
       >
         <thead>
           <tr>
+            <th className={classes.check}>
+              <Checkbox
+                size="xs"
+                radius="sm"
+                aria-label="Select all loaded traces"
+                checked={allSelected}
+                indeterminate={!allSelected && selected.size > 0}
+                onChange={toggleAll}
+              />
+            </th>
             <th className={classes.when}>Trace</th>
             <th>Prompt and response</th>
             {names.map((name) => (
@@ -80,7 +100,16 @@ export function TraceTable({ traces, metrics, onHold, loadMore }: TraceTableProp
           <Spacer height={first?.start ?? 0} />
           {items.map(({ index }) => {
             const trace = traces[index] as TraceSummary;
-            return <TraceRow key={trace.traceId} trace={trace} metrics={names} current={trace.traceId === cursor} />;
+            return (
+              <TraceRow
+                key={trace.traceId}
+                trace={trace}
+                metrics={names}
+                current={trace.traceId === cursor}
+                selected={selected.has(trace.traceId)}
+                toggle={toggle}
+              />
+            );
           })}
           <Spacer height={rows.getTotalSize() - (last?.end ?? 0)} />
         </tbody>

@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises';
 import { beforeAll, expect, test } from 'vitest';
 import { describeInBrowser, expectAccessible, searchOf } from '../../../testing/browser.ts';
 import { serverForSuite } from '../../../testing/server.ts';
@@ -78,6 +79,44 @@ describeInBrowser('the trace list', (open) => {
     await page.goBack();
     await page.locator('tbody a').first().hover();
     await expect.poll(() => page.mouse.wheel(0, 5000).then(() => prompts(page))).toContain('Question 129');
+  });
+
+  test('adds a selection, one trace with its right answer, and a whole filter to a dataset', async () => {
+    const page = await open(`${server.url}/traces?version=1.1`);
+    const add = async (fill) => {
+      await page.getByRole('button', { name: 'Add to dataset' }).click();
+      const dialog = page.getByRole('dialog');
+      await dialog.getByRole('combobox', { name: 'Dataset' }).fill('regressions');
+      await dialog.getByRole('heading').click();
+      await fill?.(dialog);
+      await dialog.getByRole('button', { name: /add$/i }).click();
+      const told = await dialog.getByRole('note').innerText();
+      await dialog.getByRole('button', { name: 'Done' }).click();
+      return told;
+    };
+    for (const row of [0, 2]) await page.getByLabel('Select this trace').nth(row).check();
+    expect(await add(() => expectAccessible(page))).toBe('Added 2 examples. regressions now has 2 examples.');
+    await page.getByRole('button', { name: '2 selected' }).click();
+    expect(await add((dialog) => dialog.getByLabel('At most').fill('5'))).toMatch(/^Added 3 examples/);
+    await page.getByRole('link', { name: 'Question 0' }).click();
+    await page.getByRole('heading', { name: 'Prompt' }).waitFor();
+    expect(await add((dialog) => dialog.getByLabel('The right answer').fill('At ten.'))).toMatch(/^Updated 1 example/);
+    const { examples } = await server.client.listExamples({ params: { name: 'regressions' } });
+    expect(examples.flatMap(({ input, reference }) => (reference ? [[input, reference]] : []))).toEqual([
+      ['Question 0', 'At ten.'],
+    ]);
+  });
+
+  test('exports the traces that match', async () => {
+    const page = await open(`${server.url}/traces?error=true`);
+    await page.getByRole('button', { name: 'Export' }).click();
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      page.getByRole('menuitem', { name: 'Cases' }).click(),
+    ]);
+    expect(JSON.parse(await readFile(await download.path(), 'utf8')).prompt.parts).toEqual([
+      { text: 'Where is my parcel?' },
+    ]);
   });
 
   test('shows new traces as they arrive', async () => {
