@@ -6,6 +6,6 @@ import * as datasets from './020-datasets.ts';
 /** Applied in order of name, forward only. */
 export const MIGRATIONS: Record<string, Migration> = {
   '001-traces': traces,
-  '020-datasets': datasets,
   '003-tasks': tasks,
+  '020-datasets': datasets,
 };

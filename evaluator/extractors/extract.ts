@@ -38,7 +38,10 @@ export async function extract(
     const returned = 'error' in called ? called : called.value;
     if ('error' in returned) return { rule: rule.rule, error: cleanText(cutText(returned.error, 1000)) };
     // Most traces have no reference, so for that field nothing is a fair answer.
-    return returned.json === undefined && field === 'reference' ? undefined : resultOf(rule.rule, returned.json);
+    if (returned.json === undefined && field === 'reference') return undefined;
+    // A default that is handed back keeps its source, and stays unknown if it was. Nothing need be stored.
+    const isDefault = returned.json !== undefined && returned.json === JSON.stringify(reconstruction.evalCase[field]);
+    return isDefault ? undefined : resultOf(rule.rule, returned.json);
   };
   const results = EXTRACTED_FIELDS.map(async (field) => {
     const rule = flowRules.fields[field];

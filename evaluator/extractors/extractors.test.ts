@@ -19,6 +19,7 @@ export default {
       intermediate_events: (trace) => [{ author: trace.step('draft').kind, content: { role: 'model', parts: [{ text: 'x' }] } }],
       reference: (trace) => trace.metadata.gold,
     },
+    same: { response: (trace) => trace.evalCase.response, context: (trace) => trace.evalCase.context },
     faulty: { response: (trace) => eval(textOf(trace.evalCase.prompt)) },
     nonsense: { conversation_history: () => 7, intermediate_events: () => [1] },
     plain: { prompt: (trace) => trace.spans[0].attributes.q, response: (trace) => trace.steps[0].attributes.a },
@@ -134,6 +135,15 @@ describe('functions', () => {
       intermediate_events: [{ author: 'step' }],
     });
     expect(trace.evalCase).not.toHaveProperty('reference');
+  });
+
+  test('that hand back the default change nothing, even where it is unknown', async () => {
+    const attributes = { 'gen_ai.operation.name': 'invoke_workflow' };
+    const trace = await settled([{ traceId: newId(), spanId: newId(8), name: 'same', attributes }]);
+    expect([trace.evalCase.unrecorded, scoreOf(trace, 'responded').status]).toEqual([
+      ['prompt', 'response'],
+      'skipped',
+    ]);
   });
 
   test('make a case of spans that no dialect knows', async () => {
