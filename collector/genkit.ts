@@ -1,13 +1,12 @@
 import { Hono } from 'hono';
 import { isObject, type Json, type JsonObject } from '../model/json.ts';
 import { encodeRequest, type Transcoded } from '../otlp/json.ts';
-import { bodyText, parseBody } from '../otlp/json-body.ts';
-import { Tally } from '../otlp/limits.ts';
 import { encodeExportReply } from '../otlp/replies.ts';
 import { keyValues, unixNano } from '../otlp/values.ts';
 import type { Collector } from './collector.ts';
 import { answer, bodyOf, type Env, reply } from './http.ts';
 import { receiveOtlp } from './otlp-http.ts';
+import { parseBody } from './parse-body.ts';
 import { Refusal } from './refusal.ts';
 
 /** What a Genkit app calls at `GENKIT_TELEMETRY_SERVER`. */
@@ -16,7 +15,7 @@ export function genkitRoutes(collector: Collector): Hono<Env> {
     .post('/api/traces', (c) =>
       answer(c, ['json'], async () => {
         const rejections = await collector.receive('traces', async (memory) =>
-          traceDataToOtlp(parseBody(bodyText(await bodyOf(c, memory)))),
+          traceDataToOtlp(parseBody(await bodyOf(c, memory))),
         );
         return reply(200, 'json', encodeExportReply('traces', 'json', rejections));
       }),
@@ -28,10 +27,8 @@ function traceDataToOtlp(trace: Json): Transcoded {
   if (!isObject(trace) || !isObject(trace.spans)) {
     throw new Refusal('malformed', "the body must be Genkit's TraceData, whose spans are an object keyed by span id");
   }
-  const tally = new Tally();
   const scopeSpans: Json[] = [];
   for (const [spanId, span] of Object.entries(trace.spans)) {
-    tally.record();
     if (!isObject(span)) scopeSpans.push({ spans: [span] });
     else if (hasEnded(span)) {
       const identified = { traceId: trace.traceId ?? null, spanId, ...span };

@@ -1,12 +1,12 @@
 import { type Context, Hono } from 'hono';
 import { isObject, type Json, type JsonObject } from '../model/json.ts';
 import { encodeRequest, type Transcoded } from '../otlp/json.ts';
-import { bodyText, parseBody } from '../otlp/json-body.ts';
 import { keyValues } from '../otlp/values.ts';
 import type { Collector } from './collector.ts';
 import { answer, bodyOf, type Env, refuse } from './http.ts';
 import { eventToLogRecord, scoreToLogRecord } from './langfuse-scores.ts';
 import { receiveOtlp } from './otlp-http.ts';
+import { parseBody } from './parse-body.ts';
 import { Refusal } from './refusal.ts';
 
 const PROJECT = { id: 'tracegrade', name: 'tracegrade' };
@@ -52,7 +52,7 @@ async function storeScores(
 ): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
   await collector.receive('logs', async (memory) => {
-    const items = listOf(parseBody(bodyText(await bodyOf(c, memory))));
+    const items = listOf(parseBody(await bodyOf(c, memory)));
     if (!Array.isArray(items)) throw new Refusal('malformed', 'the body must have a list named batch');
     if (items.length > MAX_SCORES) throw new Refusal('too-large', `a request may hold ${MAX_SCORES} scores`);
     const requests: Buffer[] = [];
@@ -73,7 +73,7 @@ async function storeScores(
 
 /** The SDKs take images and audio out of a span, and ask where to put them. The address carries all that is needed. */
 async function offerUpload(c: Context<Env>, collector: Collector): Promise<Response> {
-  const asked = await collector.hold(async (memory) => parseBody(bodyText(await bodyOf(c, memory))));
+  const asked = await collector.hold(async (memory) => parseBody(await bodyOf(c, memory)));
   const { sha256Hash, traceId, observationId } = isObject(asked) ? asked : {};
   if (typeof sha256Hash !== 'string') throw new Refusal('malformed', 'sha256Hash is missing');
   // The SDKs work out the same id, and check it.

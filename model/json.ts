@@ -34,7 +34,7 @@ export function parseJson(text: string): Json | undefined {
 }
 
 /** Like `JSON.parse`, but slower, and an integer that a double would round becomes its digits as a string. */
-export function parseKeepingIntegers(text: string): Json {
+function parseKeepingIntegers(text: string): Json {
   return parseLosslessly(text, null, {
     parseNumber: (digits) => (/^-?\d+$/.test(digits) && !isSafeNumber(digits) ? digits : Number(digits)),
     onDuplicateKey: ({ newValue }) => newValue,

@@ -1,9 +1,11 @@
-import { isObject, type Json, type JsonObject, MAX_NESTING } from '../model/json.ts';
+import { type Json, MAX_NESTING } from '../model/json.ts';
 import { cutText } from '../model/text.ts';
-import { bodyText, parseBody } from './json-body.ts';
+import { BrokenJson, JsonReader, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from './json-reader.ts';
 import { Tally } from './limits.ts';
 import {
   ANY_VALUE,
+  DELIMITED,
+  DOUBLE_VALUE,
   type Field,
   isMessage,
   type Message,
@@ -18,91 +20,113 @@ import { MalformedOtlp, tag, toBuffer, Writer } from './wire.ts';
 export type Transcoded = { request: Buffer; rejections: string[] };
 
 /** Turns an OTLP JSON export request into protobuf, so that both encodings take one path from here on. */
-export function jsonToProtobuf(signal: Signal, body: Uint8Array): Transcoded {
-  const text = bodyText(body);
+export function jsonToProtobuf(signal: Signal, body: Buffer): Transcoded {
+  const tally = new Tally();
+  const reader = new JsonReader(body, tally);
+  const writer = Writer.create();
+  // No field is longer in protobuf than in JSON, so strings can be copied straight in.
+  const out = Buffer.allocUnsafe(body.length + 64);
+  writer.buf = out;
+  const job: Job = { reader, writer, out, request: REQUESTS[signal], record: RECORDS[signal], rejections: [], tally };
   try {
-    return encodeRequest(signal, parseBody(text), false);
+    writeMessage(job, job.request, 'it', 0);
+    reader.finish();
   } catch (error) {
-    if (!(error instanceof RoundedInteger)) throw error;
-    // Few senders write 64-bit integers as bare numbers, so only they pay for a second pass.
-    return encodeRequest(signal, parseBody(text.replace(BARE_INTEGER, '$1"$2"')));
-  }
-}
-
-// This cannot match inside a string, where a backslash would come before the quote.
-const BARE_INTEGER = /((?:intValue|int_value|UnixNano|unix_nano)"\s*:\s*)(-?\d{16,20})(?![\d.eE])/g;
-
-/** Encodes a request that has the shape of OTLP JSON. `exact` says that no parser has rounded its numbers. */
-export function encodeRequest(signal: Signal, request: Json, exact = true): Transcoded {
-  const job: Job = { writer: Writer.create(), record: RECORDS[signal], rejections: [], tally: new Tally(), exact };
-  try {
-    if (!isObject(request)) throw new MalformedOtlp('it must be a JSON object');
-    const foreign = Object.keys(request).find((key) => /^resource_?(spans|logs|metrics)$/i.test(key));
-    if (foreign && !REQUESTS[signal].byName.has(foreign)) throw new MalformedOtlp(`it holds ${foreign}`);
-    writeMessage(job, REQUESTS[signal], request, 0);
-  } catch (error) {
+    if (error instanceof BrokenJson) throw new MalformedOtlp(`the body is not JSON: ${error.message}`);
     if (!(error instanceof MalformedOtlp)) throw error;
     throw new MalformedOtlp(`the body is not an OTLP ${signal} request: ${error.message}`);
   }
-  return { request: toBuffer(job.writer.finish(true)), rejections: job.rejections };
+  return { request: toBuffer(writer.finish(true)), rejections: job.rejections };
 }
 
-class RoundedInteger extends Error {}
+/** Encodes a request that has the shape of OTLP JSON. */
+export function encodeRequest(signal: Signal, request: Json): Transcoded {
+  return jsonToProtobuf(signal, Buffer.from(JSON.stringify(request)));
+}
 
-type Job = { writer: Writer; record: Message; rejections: string[]; tally: Tally; exact: boolean };
+type Job = {
+  reader: JsonReader;
+  writer: Writer;
+  out: Buffer;
+  request: Message;
+  record: Message;
+  rejections: string[];
+  tally: Tally;
+};
 
-function writeMessage(job: Job, message: Message, object: JsonObject, depth: number): void {
+function writeMessage(job: Job, message: Message, name: string, depth: number): void {
+  const { reader } = job;
   if (depth > MAX_NESTING) throw new MalformedOtlp(`a value is nested more than ${MAX_NESTING} deep`);
-  for (const name in object) {
-    const field = message.byName.get(name);
-    const value = object[name] ?? null;
-    if (!field || value === null) continue;
-    if (!field.repeated) writeField(job, field, name, value, depth);
-    else if (!Array.isArray(value)) throw invalid(name, 'an array', value);
-    else if (field.type === job.record) for (const item of value) writeRecord(job, field, name, item);
-    else for (const item of value) writeField(job, field, name, item ?? {}, depth);
+  if (reader.peek() !== OPEN_OBJECT) throw invalid(name, 'an object', reader.value());
+  for (let more = reader.enter(OPEN_OBJECT); more; more = reader.next(OPEN_OBJECT)) {
+    const key = reader.key(message.names);
+    const field = message.byName.get(key);
+    if (!field) {
+      const foreign = message === job.request && /^resource_?(spans|logs|metrics)$/i.test(key);
+      if (foreign) throw new MalformedOtlp(`it holds ${key}`);
+      reader.value();
+    } else if (!reader.takeNull()) (field.repeated ? writeList : writeField)(job, field, key, depth);
+  }
+}
+
+function writeList(job: Job, field: Field, name: string, depth: number): void {
+  const { reader } = job;
+  if (reader.peek() !== OPEN_ARRAY) throw invalid(name, 'an array', reader.value());
+  for (let more = reader.enter(OPEN_ARRAY); more; more = reader.next(OPEN_ARRAY)) {
+    if (field.type === job.record) writeRecord(job, field, name);
+    else if (reader.takeNull()) job.writer.uint32(tag(field.number, DELIMITED)).uint32(0);
+    else writeField(job, field, name, depth);
   }
 }
 
 /** A bad record is wound back, so that it is left out alone. */
-function writeRecord(job: Job, field: Field, name: string, record: Json): void {
+function writeRecord(job: Job, field: Field, name: string): void {
   job.tally.record();
-  const { writer } = job;
-  const start = writer.pos;
-  const open = writer.states?.length ?? 0;
+  const { reader, writer } = job;
+  const [read, written, open] = [reader.pos, writer.pos, writer.states?.length ?? 0];
   try {
-    writeField(job, field, name, record, 0);
+    writeField(job, field, name, 0);
   } catch (error) {
     if (!(error instanceof MalformedOtlp)) throw error;
     job.rejections.push(error.message);
     while ((writer.states?.length ?? 0) > open) writer.reset();
-    writer.pos = start;
+    writer.pos = written;
+    reader.pos = read;
+    reader.value();
   }
 }
 
-function writeField(job: Job, field: Field, name: string, value: Json, depth: number): void {
+function writeField(job: Job, field: Field, name: string, depth: number): void {
+  const { reader, writer } = job;
   const { type } = field;
-  if (type === 'int64' && isNoInt64(value)) {
-    // JavaScript's exporter calls any whole number an integer, even 1e30, and Genkit's any number at all.
-    writeMessage(job, ANY_VALUE, { doubleValue: value }, depth);
-    return;
-  }
-  const writer = job.writer.uint32(tag(field.number, wireTypeOf(field)));
-  if (isMessage(type)) {
-    if (!isObject(value)) throw invalid(name, 'an object', value);
-    writer.fork();
-    writeMessage(job, type, value, type === ANY_VALUE ? depth + 1 : depth);
+  if (type === 'string' && reader.peek() === QUOTE) {
+    writer.uint32(tag(field.number, DELIMITED)).fork();
+    writer.pos = reader.copyString(job.out, writer.pos);
     writer.ldelim();
-  } else if (type === 'string') writer.string(asString(name, value).toWellFormed());
+  } else if (isMessage(type)) {
+    writer.uint32(tag(field.number, DELIMITED)).fork();
+    writeMessage(job, type, name, type === ANY_VALUE ? depth + 1 : depth);
+    writer.ldelim();
+  } else {
+    const value = reader.value();
+    // JavaScript's exporter calls any whole number an integer, even 1e30, and Genkit's any number at all.
+    writeScalar(writer, type === 'int64' && isNoInt64(value) ? DOUBLE_VALUE : field, name, value);
+  }
+}
+
+function writeScalar(writer: Writer, field: Field, name: string, value: Json): void {
+  const { type } = field;
+  writer.uint32(tag(field.number, wireTypeOf(field)));
+  if (type === 'string') writer.string(asString(name, value));
   else if (type === 'id') writer.bytes(asId(asString(name, value)));
   else if (type === 'bytes') writer.bytes(Buffer.from(asString(name, value), 'base64'));
   else if (type === 'bool') writer.bool(asBoolean(name, value));
   else if (type === 'double') writer.double(asDouble(name, value));
-  else if (type === 'int64') writer.int64(asLong(job, name, value, -(2n ** 63n)));
-  else if (type === 'fixed64') writer.fixed64(asLong(job, name, value, 0n));
-  else if (type === 'fixed32') writer.fixed32(asLong(job, name, value, 0n).low);
-  else if (type === 'uint32' || typeof value === 'number') writer.uint32(asLong(job, name, value, 0n).low);
-  else writer.uint32(Math.max(0, type.indexOf(asString(name, value))));
+  else if (type === 'int64') writer.int64(asLong(name, value, -(2n ** 63n)));
+  else if (type === 'fixed64') writer.fixed64(asLong(name, value, 0n));
+  else if (type === 'fixed32') writer.fixed32(asLong(name, value, 0n).low);
+  else if (Array.isArray(type) && typeof value === 'string') writer.uint32(Math.max(0, type.indexOf(value)));
+  else writer.uint32(asLong(name, value, 0n).low);
 }
 
 function asString(name: string, value: Json): string {
@@ -134,8 +158,8 @@ function isNoInt64(value: Json): boolean {
 
 type Long = { low: number; high: number; unsigned: boolean };
 
-function asLong(job: Job, name: string, value: Json, least: bigint): Long {
-  if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER && !job.exact) throw new RoundedInteger();
+function asLong(name: string, value: Json, least: bigint): Long {
+  if (typeof value === 'number' && value >>> 0 === value) return { low: value, high: 0, unsigned: false };
   const whole = typeof value === 'string' ? /^-?\d{1,20}$/.test(value) : Number.isInteger(value);
   const integer = whole ? BigInt(value as string | number) : null;
   if (integer === null || integer < least || integer >= least + 2n ** 64n)

@@ -13,15 +13,20 @@ export class RequestTooLarge extends Error {}
 
 /** Counts what one request holds, and throws `RequestTooLarge` past a limit. */
 export class Tally {
+  readonly #maxValues: number;
   #records = 0;
   #values = 0;
+
+  constructor(maxValues = MAX_VALUES) {
+    this.#maxValues = maxValues;
+  }
 
   record(): void {
     if (++this.#records > MAX_RECORDS) throw tooMany(MAX_RECORDS, 'records');
   }
 
   value(): void {
-    if (++this.#values > MAX_VALUES) throw tooMany(MAX_VALUES, 'values');
+    if (++this.#values > this.#maxValues) throw tooMany(this.#maxValues, 'values');
   }
 }
 

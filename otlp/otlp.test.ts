@@ -85,6 +85,43 @@ describe('JSON', () => {
     );
   });
 
+  test('reads text as JSON.parse does, however it is escaped', () => {
+    const pieces = ['a', 'é', '😀', '\\n', '\\"', '\\\\', '\\/', '\\u00e9', '\\uD83D', '\\ude00', 'x'.repeat(99)];
+    fc.assert(
+      fc.property(fc.array(fc.constantFrom(...pieces)), (chosen) => {
+        const text = `"${chosen.join('')}"`;
+        expect(decoded(`{ "string\\u0056alue"\r\n:\t${text} }`)).toBe(JSON.parse(text).toWellFormed());
+      }),
+      { seed: 3, numRuns: 500 },
+    );
+  });
+
+  test('calls broken exactly what JSON.parse does', () => {
+    const pieces = [...'{}[]",:\\ \n-.e01u', 'null', 'true', '"a"', '"a":', '\\u0041', '{}', '[]'];
+    const throws = (run, kind) => {
+      try {
+        return run() && false;
+      } catch (error) {
+        return error instanceof kind;
+      }
+    };
+    const places = [
+      (text) => `{"x":${text}}`,
+      (text) => `{"resourceSpans":[{"scopeSpans":[{"spans":[{"name":"${text}"}]}]}]}`,
+    ];
+    fc.assert(
+      fc.property(
+        fc.array(fc.constantFrom(...pieces), { maxLength: 6 }),
+        fc.constantFrom(...places),
+        (chosen, place) => {
+          const text = place(chosen.join(''));
+          return throws(() => transcode(text), MalformedOtlp) === throws(() => JSON.parse(text), SyntaxError);
+        },
+      ),
+      { seed: 4, numRuns: 10_000 },
+    );
+  });
+
   test.each(['', '[]', '{"resourceSpans":', '{"resourceSpans":{}}', '{"resourceLogs":[]}'])('refuses %j', (text) => {
     expect(() => transcode(text)).toThrow(MalformedOtlp);
   });
@@ -126,8 +163,8 @@ describe('a request that would cost far more than its size is refused', () => {
   const repeated = (bytes, count) => Buffer.alloc(bytes.length * count, bytes);
 
   test.each([
-    ['brackets', '['.repeat(2 ** 22), /nested more than/],
-    ['empty objects', `[${'{},'.repeat(3e6)}{}]`, /5,000,000 values/],
+    ['brackets', `{"x":${'['.repeat(2 ** 22)}`, /nested more than/],
+    ['empty objects', `{"x":[${'{},'.repeat(5e6)}{}]}`, /5,000,000 values/],
     ['bad spans', JSON.stringify(ofSpans('@')).replace('"@"', `${'1,'.repeat(300_000)}1`), /200,000 records/],
   ])('JSON of %s', (_, text, reason) => expect(() => transcode(text)).toThrow(reason));
 

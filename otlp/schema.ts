@@ -9,7 +9,8 @@ export type Field = {
   repeated?: true;
 };
 
-export type Message = { byName: Map<string, Field>; byNumber: (Field | undefined)[] };
+/** `names` are the usual ones, in camel case. */
+export type Message = { names: string[]; byName: Map<string, Field>; byNumber: (Field | undefined)[] };
 
 export type Signal = 'traces' | 'logs';
 
@@ -28,10 +29,14 @@ export function isMessage(type: Field['type']): type is Message {
   return typeof type === 'object' && !Array.isArray(type);
 }
 
-function message(fields: Record<string, Field>, into: Message = { byName: new Map(), byNumber: [] }): Message {
+function message(
+  fields: Record<string, Field>,
+  into: Message = { names: [], byName: new Map(), byNumber: [] },
+): Message {
   for (const [name, field] of Object.entries(fields)) {
     // The OpenTelemetry Collector also takes the snake_case names, so some senders rely on them.
     const snakeCase = name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+    into.names.push(name);
     into.byName.set(name, field).set(snakeCase, field);
     into.byNumber[field.number] = field;
   }
@@ -43,13 +48,14 @@ const many = (number: number, type: Message): Field => ({ number, type, repeated
 
 // Filled in below, since it contains itself.
 export const ANY_VALUE = message({});
+export const DOUBLE_VALUE = one(4, 'double');
 const KEY_VALUE = message({ key: one(1, 'string'), value: one(2, ANY_VALUE) });
 message(
   {
     stringValue: one(1, 'string'),
     boolValue: one(2, 'bool'),
     intValue: one(3, 'int64'),
-    doubleValue: one(4, 'double'),
+    doubleValue: DOUBLE_VALUE,
     arrayValue: one(5, message({ values: many(1, ANY_VALUE) })),
     kvlistValue: one(6, message({ values: many(1, KEY_VALUE) })),
     bytesValue: one(7, 'bytes'),
