@@ -1,4 +1,4 @@
-import { Autocomplete, Button, Group, Modal, NumberInput, Stack, Text, Textarea } from '@mantine/core';
+import { Autocomplete, Button, Combobox, Group, Modal, NumberInput, Stack, Text, Textarea } from '@mantine/core';
 import { IconDatabasePlus } from '@tabler/icons-react';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
@@ -91,6 +91,8 @@ function Form({ source, structured, close }: AddToDatasetProps & { close: () => 
           value={typed}
           onChange={setTyped}
           openOnFocus={false}
+          rightSection={<Combobox.Chevron />}
+          rightSectionPointerEvents="none"
           limit={50}
         />
         {'filter' in source ? (

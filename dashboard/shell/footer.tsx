@@ -33,7 +33,9 @@ export function Preferences(): ReactNode {
     <div className={classes.preferences}>
       <Menu position="top-start">
         <Menu.Target>
-          <UnstyledButton className={classes.zone}>Times in {zoneName}</UnstyledButton>
+          <UnstyledButton className={classes.zone}>
+            Times in <bdi>{zoneName}</bdi>
+          </UnstyledButton>
         </Menu.Target>
         <Menu.Dropdown>
           {[...new Set([LOCAL_ZONE, 'UTC', zone])].map((name) => (

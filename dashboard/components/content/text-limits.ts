@@ -23,7 +23,7 @@ export function blocksOf(text: string): string[] {
 export function isCheapMarkdown(text: string): boolean {
   if (text.length > MAX_MARKDOWN_LENGTH || DEEP_NESTING.test(text)) return false;
   const lines = text.split('\n');
-// Every row of a table is padded to the width of its head.
-const columns = lines.reduce((most, line) => Math.max(most, line.split('|').length), 1);
-return lines.length * columns <= MAX_CELLS && (text.match(/[*_~[\]|<`]/g)?.length ?? 0) <= MAX_MARKS;
+  // Every row of a table is padded to the width of its head.
+  const columns = lines.reduce((most, line) => Math.max(most, line.split('|').length), 1);
+  return lines.length * columns <= MAX_CELLS && (text.match(/[*_~[\]|<`]/g)?.length ?? 0) <= MAX_MARKS;
 }

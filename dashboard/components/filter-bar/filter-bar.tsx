@@ -1,7 +1,8 @@
 import { Button, CloseButton, Group, TextInput } from '@mantine/core';
-import { useDebouncedCallback, useHotkeys } from '@mantine/hooks';
+import { useDebouncedCallback } from '@mantine/hooks';
 import { IconSearch } from '@tabler/icons-react';
 import { type ReactNode, useEffect, useRef } from 'react';
+import { useKeys } from '../../lib/keys.ts';
 import { useScope } from '../../lib/scope.ts';
 import { useUrlState, without } from '../../lib/url-state.ts';
 import { AddFilter } from './add-filter.tsx';
@@ -58,7 +59,7 @@ function SearchBox(): ReactNode {
     if (input.current && search !== sent.current) input.current.value = search;
     sent.current = search;
   }, [search]);
-  useHotkeys([['/', () => input.current?.focus()]]);
+  useKeys({ '/': () => input.current?.focus() });
   return (
     <TextInput
       ref={input}

@@ -15,9 +15,17 @@ describeInBrowser('the overview', (open) => {
   // Two hours of a good release, a long silence, and two hours of a release that invents half of its answers.
   beforeAll(async () => {
     const traffic = (start, responseOf) =>
-      Array.from({ length: 80 }, (_, i) => flowSpans({ documents: [GROUNDED], response: responseOf(i), startMs: start + i * 90_000 })).flat();
-    await server.settle(traffic(good, () => GROUNDED), { 'service.name': 'shop', 'service.version': '1.0' });
-    await server.settle(traffic(bad, (i) => (i % 2 ? GROUNDED : INVENTED)), { 'service.name': 'shop', 'service.version': '1.1' });
+      Array.from({ length: 80 }, (_, i) =>
+        flowSpans({ documents: [GROUNDED], response: responseOf(i), startMs: start + i * 90_000 }),
+      ).flat();
+    await server.settle(
+      traffic(good, () => GROUNDED),
+      { 'service.name': 'shop', 'service.version': '1.0' },
+    );
+    await server.settle(
+      traffic(bad, (i) => (i % 2 ? GROUNDED : INVENTED)),
+      { 'service.name': 'shop', 'service.version': '1.1' },
+    );
   });
 
   test('gives each mean its interval and sample size, and leaves an empty period as a gap', async () => {

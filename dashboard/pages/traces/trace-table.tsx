@@ -1,10 +1,10 @@
 import { Checkbox } from '@mantine/core';
-import { useHotkeys } from '@mantine/hooks';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
 import type { MetricStats } from '../../../model/api/stats.ts';
 import type { TraceSummary } from '../../../model/api/traces.ts';
 import { Table } from '../../components/table.tsx';
+import { useKeys } from '../../lib/keys.ts';
 import { MetricHeader } from './metric-header.tsx';
 import { TraceRow } from './trace-row.tsx';
 import classes from './traces.module.css';
@@ -55,14 +55,14 @@ export function TraceTable({ traces, metrics, selected, onHold, loadMore }: Trac
     if (allSelected) selected.clear();
     else for (const { traceId } of traces) selected.add(traceId);
   };
-  useHotkeys([
-    ['x', () => cursor && toggle(cursor)],
-    ['j', () => move(1)],
-    ['ArrowDown', () => move(1)],
-    ['k', () => move(-1)],
-    ['ArrowUp', () => move(-1)],
-    ['Escape', () => setCursor(undefined), { preventDefault: false }],
-  ]);
+  useKeys({
+    j: () => move(1),
+    ArrowDown: () => move(1),
+    k: () => move(-1),
+    ArrowUp: () => move(-1),
+    x: () => cursor && toggle(cursor),
+    Escape: () => setCursor(undefined),
+  });
 
   const names = [
     ...new Set([...metrics, ...traces.flatMap(({ scores }) => scores)].map(({ metric }) => metric)),
