@@ -9,8 +9,11 @@ export async function warnOfOtherConfig({ client, url, config }: Connection): Pr
   if (all('hash', files) === all('hash', own)) return;
   const theirs = all('file', files) || 'no config file';
   if (own.length === 0) return console.error(`The server at ${url} applies its own config, ${theirs}.`);
+  const changed = own.filter(({ hash }, index) => hash !== files[index]?.hash);
   const difference =
-    theirs === all('file', own) ? `an earlier version of ${theirs}` : `${theirs}, not with ${all('file', own)}`;
+    theirs === all('file', own)
+      ? `another version of ${all('file', changed)}`
+      : `${theirs}, not with ${all('file', own)}`;
   console.error(`warning: the server at ${url} runs with ${difference}.`);
   console.error('It applies its own rules, not yours. To apply yours, restart it with your config and run this again.');
 }
