@@ -50,7 +50,7 @@ async function exportCall(
     });
     succeed(stream, encodeExportReply(signal, 'protobuf', rejections));
   } catch (error) {
-    await fail(stream, refusalStatus(toRefusal(error)));
+    fail(stream, refusalStatus(toRefusal(error)));
   }
 }
 
@@ -68,10 +68,10 @@ function succeed(stream: ServerHttp2Stream, reply: Uint8Array | string): void {
   stream.once('wantTrailers', () => stream.sendTrailers({ 'grpc-status': 0 })).end(framed);
 }
 
-async function fail(stream: ServerHttp2Stream, trailers: OutgoingHttpHeaders): Promise<void> {
+function fail(stream: ServerHttp2Stream, trailers: OutgoingHttpHeaders): void {
   stream.respond({ ...HEADERS, ...trailers }, { endStream: true });
-  await discardBody(stream);
-  if (!stream.readableEnded) stream.close();
+  // Once the status has gone out, this tells the sender to stop uploading.
+  setImmediate(() => stream.resume().close());
 }
 
 function refusalStatus({ kind, message }: Refusal): OutgoingHttpHeaders {

@@ -181,6 +181,14 @@ describe('gRPC', () => {
     await expect.poll(() => callGrpc('Trace', protobufOf(flowSpans({ prompt: 'x'.repeat(MiB) })))).toEqual(Buffer.of());
   });
 
+  test('an idle connection is told to go away when the server stops', async () => {
+    const other = await startTestServer({ flags: { roles: 'collector' } });
+    const session = connect(`http://127.0.0.1:${other.grpcPort}`);
+    await once(session, 'remoteSettings');
+    const [[code]] = await Promise.all([once(session, 'goaway'), other.stop()]);
+    expect(code).toBe(0);
+  });
+
   test('a named port that is taken stops the start', async () => {
     await expect(
       startTestServer({ flags: { grpcPort: server.grpcPort, roles: 'collector' }, database: await scratch() }),
