@@ -12,6 +12,9 @@ describeInBrowser('a first visit', (open) => {
     await page.getByRole('link', { name: 'Anthropic' }).click();
     await page.getByText('AnthropicInstrumentor().instrument()').waitFor();
     expect(await page.locator('main').innerText()).toContain(`OTLPSpanExporter("${server.url}/v1/traces")`);
+    await page.getByRole('link', { name: 'Genkit' }).click();
+    await page.getByText(`GENKIT_TELEMETRY_SERVER=${server.url}`).waitFor();
+    await page.getByRole('link', { name: 'Python over gRPC' }).waitFor();
     await expectAccessible(page);
 
     await server.send(flowSpans());

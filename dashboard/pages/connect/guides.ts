@@ -1,6 +1,8 @@
 import frameworks from '../../../docs/frameworks.md?raw';
 import instrumentation from '../../../docs/instrumentation.md?raw';
 
+import receivers from '../../../docs/receivers.md?raw';
+
 /** `id` is the anchor by which the manual links to it. */
 export type Guide = { id: string; title: string; markdown: string };
 
@@ -17,7 +19,15 @@ function sectionsOf(page: string): Guide[] {
   });
 }
 
-const frameworkGuides = sectionsOf(frameworks).slice(1);
+const receiverGuides = sectionsOf(receivers);
+
+/** A framework that has a receiver of its own is described there, and its section only points to that. */
+const frameworkGuides = sectionsOf(frameworks)
+  .slice(1)
+  .map((guide) => {
+    const described = receiverGuides.find(({ id }) => id === guide.id);
+    return described ?? guide;
+  });
 const isGeneral = ({ title }: Guide): boolean => title.startsWith('OpenTelemetry');
 
 /** The manual's own sections, so that each snippet is written once. */
@@ -27,6 +37,7 @@ export const GUIDES: Record<string, Guide[]> = {
       .slice(0, 1)
       .map((guide) => ({ ...guide, title: 'tracegrade for Node' })),
     ...frameworkGuides.filter(isGeneral),
+    ...receiverGuides.filter(({ id }) => id === 'python-over-grpc'),
   ],
   Frameworks: frameworkGuides.filter((guide) => !isGeneral(guide)),
 };
