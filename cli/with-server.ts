@@ -35,7 +35,7 @@ export async function withServer<T>(choice: ServerChoice, run: (connection: Conn
   if (holder) return runAt(holder.url);
 
   const { startServer } = await import('../server/start.ts');
-  const server = await startServer({ options, config });
+  const server = await startServer({ options, config, temporary: true });
   try {
     return await runAt(server.url, undefined, true);
   } finally {

@@ -63,6 +63,7 @@ export const evalCaseSchema = z
     unrecorded: z
       .array(z.enum(['prompt', 'response', 'context', 'conversation_history', 'intermediate_events']))
       .optional(),
+    request_settings: z.record(text, jsonSchema).optional(),
     extra: z.record(text, jsonSchema).optional(),
     traceIds: z.array(text),
   })

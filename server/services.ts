@@ -1,3 +1,4 @@
+import type { Models } from '../evaluator/judge/lending.ts';
 import type { MetricRegistry } from '../evaluator/metrics/registry.ts';
 import type { UserCode } from '../evaluator/user-code/user-code.ts';
 import type { Log } from '../model/log.ts';
@@ -5,6 +6,7 @@ import type { Database } from '../store/database.ts';
 import type { Sql } from '../store/schema.ts';
 import type { Config } from './config.ts';
 import type { ServerOptions } from './options.ts';
+import type { Targets } from './runs/targets.ts';
 
 /** What the parts of a running server share. */
 export type Services = {
@@ -15,6 +17,9 @@ export type Services = {
   metrics: MetricRegistry;
   /** Runs the config's functions in a thread. */
   userCode: UserCode;
+  /** The judge and the embedder, whose answers are kept in the database. */
+  models: Models;
+  targets: Targets;
   log: Log;
   /** Aborts when the server begins to stop. */
   stopping: AbortSignal;

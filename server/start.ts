@@ -4,6 +4,7 @@ import { getRequestListener } from '@hono/node-server';
 import { pino } from 'pino';
 import { createCollector } from '../collector/collector.ts';
 import { filesOf } from '../evaluator/extractors/rules.ts';
+import { createModels } from '../evaluator/judge/models.ts';
 import { metricRegistry } from '../evaluator/metrics/registry.ts';
 import { SETTLING_TIMES, type SettlingTimes } from '../evaluator/online/settling.ts';
 import { runEvaluatorThread } from '../evaluator/online/start-thread.ts';
@@ -11,6 +12,7 @@ import { UserCode } from '../evaluator/user-code/user-code.ts';
 import type { Log } from '../model/log.ts';
 import { repeat } from '../model/repeat.ts';
 import { openDatabase } from '../store/database.ts';
+import { expireAnswers, storedAnswers } from '../store/model-answers.ts';
 import { ensurePartitions } from '../store/partitions.ts';
 import { tendEmbedded, vacuumQueues } from '../store/upkeep.ts';
 import { createApp } from './app.ts';
@@ -19,6 +21,8 @@ import type { Announcement } from './holder.ts';
 import { listen } from './listen.ts';
 import { listenGrpc } from './listen-grpc.ts';
 import type { ServerOptions } from './options.ts';
+import { configuredTargets } from './runs/targets.ts';
+import { workOnRuns } from './runs/worker.ts';
 import type { Services } from './services.ts';
 
 export type RunningServer = {
@@ -30,7 +34,14 @@ export type RunningServer = {
   stop(): Promise<void>;
 };
 
-export type StartOptions = { options: ServerOptions; config: Config; log?: Log; times?: SettlingTimes };
+export type StartOptions = {
+  options: ServerOptions;
+  config: Config;
+  log?: Log;
+  times?: SettlingTimes;
+  /** It lasts for one command, and so takes up no run of the queue. */
+  temporary?: boolean;
+};
 
 /** Opens the database and starts this process's roles. */
 export async function startServer({
@@ -38,9 +49,12 @@ export async function startServer({
   config,
   log = stderrLog(),
   times = SETTLING_TIMES,
+  temporary = false,
 }: StartOptions): Promise<RunningServer> {
   const { databaseUrl, data, roles, host } = options;
   const metrics = metricRegistry(config.metrics);
+  // A fault in their settings must show before the database is open.
+  createModels(config);
   const database = await openDatabase(databaseUrl ? { url: databaseUrl } : { folder: resolve(data) });
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
@@ -52,6 +66,8 @@ export async function startServer({
     db: database.sql,
     metrics,
     userCode,
+    models: createModels(config, { cache: storedAnswers(database.sql) }),
+    targets: configuredTargets(config, controller.signal),
     log,
     stopping: controller.signal,
   };
@@ -71,6 +87,9 @@ export async function startServer({
     const grpc = collector && (await listenGrpc(collector, options, log));
     if (grpc) closers.push(grpc.close);
     const url = `http://${reachableName(host)}:${http.port}`;
+    services.targets.destination.url = collector ? url : (process.env.TRACEGRADE_URL ?? url);
+    const runs = roles.includes('evaluator') && !temporary && workOnRuns(services);
+    closers.push(async () => runs);
     database.announce(JSON.stringify({ url } satisfies Announcement));
     return { url, grpcPort: grpc?.port, services, stop };
   } catch (error) {
@@ -83,12 +102,13 @@ function runBackgroundWork(
   { options, config, database, db, log, stopping: signal }: Services,
   times: SettlingTimes,
 ): Promise<unknown> {
-  const every = (everyMs: number, name: string, step: () => Promise<void>): Promise<void> =>
+  const every = (everyMs: number, name: string, step: () => Promise<unknown>): Promise<void> =>
     repeat({ name, everyMs, signal, log }, step);
   const evaluates = options.roles.includes('evaluator');
   return Promise.all([
     every(600_000, 'making partitions', () => ensurePartitions(db)),
     database.embedded && every(2000, 'tending the embedded database', () => tendEmbedded(db)),
+    evaluates && every(3_600_000, 'expiring cached answers', () => expireAnswers(db)),
     evaluates && every(5000, 'vacuuming the queues', () => vacuumQueues(db)),
     evaluates &&
       runEvaluatorThread(

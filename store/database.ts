@@ -5,6 +5,7 @@ import { startEmbedded } from './embedded/start.ts';
 import { releaseAllLanes } from './lanes.ts';
 import { migrate } from './migrate.ts';
 import { ensurePartitions } from './partitions.ts';
+import { releaseRunsAndDatasets } from './run-leases.ts';
 import type { Sql } from './schema.ts';
 
 /** A Postgres server, or a folder for the embedded database. */
@@ -43,7 +44,7 @@ export async function openDatabase(location: DatabaseLocation): Promise<Database
     await migrate(sql);
     await ensurePartitions(sql);
     // The folder's lock shows that whoever held a lease is dead.
-    if (engine.embedded) await releaseAllLanes(sql);
+    if (engine.embedded) await Promise.all([releaseAllLanes(sql), releaseRunsAndDatasets(sql)]);
   } catch (error) {
     await close();
     throw error instanceof UserError ? error : new UserError(`cannot open the database: ${messageOf(error)}`);

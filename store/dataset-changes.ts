@@ -1,12 +1,13 @@
-import { hash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { DatasetChange } from '../model/api/datasets.ts';
 import { UserError } from '../model/errors.ts';
 import type { EvalCase } from '../model/eval-case.ts';
+import { jsonBatches } from '../model/pages.ts';
 import { copyOf, runCopies } from './copy.ts';
 import { inSnapshot, noDataset, type Snapshot, snapshotOf } from './datasets.ts';
-import { deleteInBatches, jsonBatches } from './json-pages.ts';
+import { deleteInBatches, hashOf } from './json-pages.ts';
 import { LEASE_END } from './leases.ts';
 import type { Sql } from './schema.ts';
 
@@ -175,8 +176,4 @@ function draftOf(db: Sql, base: Snapshot, write: Write): { draft: Draft; next: S
     },
   };
   return { draft, next };
-}
-
-export function hashOf(id: string): string {
-  return hash('sha256', id).slice(0, 32);
 }

@@ -2,8 +2,9 @@ import { type Generated, type RawBuilder, sql } from 'kysely';
 import type { Dataset, DatasetVersion } from '../model/api/datasets.ts';
 import { UserError } from '../model/errors.ts';
 import type { EvalCase } from '../model/eval-case.ts';
+import { allPages, type Page, type PageQuery } from '../model/pages.ts';
 import { cutText } from '../model/text.ts';
-import { allPages, deleteInBatches, type Page, type PageQuery, readPage } from './json-pages.ts';
+import { deleteInBatches, readPage } from './json-pages.ts';
 import type { Sql } from './schema.ts';
 
 export type DatasetTables = {

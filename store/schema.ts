@@ -1,33 +1,41 @@
 import type { Generated, Kysely } from 'kysely';
 import type { DatasetTables } from './datasets.ts';
+import type { RunTables } from './runs.ts';
 import type { TraceDetails } from './trace-writes.ts';
 
 /** The database, or a transaction on it. */
 export type Sql = Kysely<Tables>;
 
 /** The tables that are queried through Kysely's builder. A `uuid` is read and written as 32 hex digits. */
-export type Tables = DatasetTables & {
-  fragments: {
-    arrived_at: Generated<Date>;
-    trace_id: string;
-    lane: number;
-    format: number;
-    has_top: boolean;
-    body: Buffer;
+export type Tables = DatasetTables &
+  RunTables & {
+    fragments: {
+      arrived_at: Generated<Date>;
+      trace_id: string;
+      lane: number;
+      format: number;
+      has_top: boolean;
+      body: Buffer;
+    };
+    notes: {
+      id: Generated<string>;
+      arrived_at: Generated<Date>;
+      lane: number;
+      task: string | null;
+      trace_ids: string[];
+    };
+    waiting_traces: { lane: number; trace_id: string; since: Date; due_at: Date };
+    lanes: { lane: number; token: number; leased_until: Date; traces: number; spans: number };
+    traces: TraceRow;
+    trace_texts: {
+      trace_id: string;
+      lane: number;
+      words: string;
+      prompt: string | null;
+      response: string | null;
+      details: TraceDetails;
+    };
   };
-  notes: { id: Generated<string>; arrived_at: Generated<Date>; lane: number; task: string | null; trace_ids: string[] };
-  waiting_traces: { lane: number; trace_id: string; since: Date; due_at: Date };
-  lanes: { lane: number; token: number; leased_until: Date; traces: number; spans: number };
-  traces: TraceRow;
-  trace_texts: {
-    trace_id: string;
-    lane: number;
-    words: string;
-    prompt: string | null;
-    response: string | null;
-    details: TraceDetails;
-  };
-};
 
 /** The `score_` arrays run in parallel, so that filters and statistics need no join. */
 export type TraceRow = {

@@ -6,7 +6,7 @@ import type { Destination, Traces } from './traces.ts';
 type Waiter = { resolve(traced: TracedCase | undefined): void; reject(error: unknown): void };
 
 /** The traces that a server receives. All rows that are waiting share one request. */
-export function apiTraces(destination: Destination, client: Client): Traces {
+export function apiTraces(destination: Destination, client: Pick<Client, 'awaitCases'>): Traces {
   const waiters = new Map<string, Waiter>();
   let asking: AbortController | undefined;
 

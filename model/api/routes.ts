@@ -2,6 +2,7 @@ import { CONFIG_FILE_ROUTES } from './config-files.ts';
 import { DATASET_ROUTES } from './datasets.ts';
 import { FILTER_VALUE_ROUTES } from './filter-values.ts';
 import { RUN_TRACE_ROUTES } from './run-traces.ts';
+import { RUN_ROUTES } from './runs.ts';
 import { STATS_ROUTES } from './stats.ts';
 import { TASK_ROUTES } from './tasks.ts';
 import { TRACE_ROUTES } from './traces.ts';
@@ -12,6 +13,7 @@ export const ROUTES = {
   ...TRACE_ROUTES,
   ...STATS_ROUTES,
   ...DATASET_ROUTES,
+  ...RUN_ROUTES,
   ...TASK_ROUTES,
   ...CONFIG_FILE_ROUTES,
   ...RUN_TRACE_ROUTES,

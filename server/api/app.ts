@@ -7,6 +7,7 @@ import { filterValueHandlers } from './filter-values.ts';
 import { mountRoutes } from './mount.ts';
 import { openApiDocument } from './openapi.ts';
 import { runTraceHandlers } from './run-traces.ts';
+import { runHandlers } from './runs.ts';
 import { statsHandlers } from './stats.ts';
 import { taskHandlers } from './tasks.ts';
 import { traceHandlers } from './traces.ts';
@@ -18,6 +19,7 @@ export function apiRoutes(services: Services): Hono {
     ...traceHandlers(services),
     ...statsHandlers(services),
     ...datasetHandlers(services),
+    ...runHandlers(services),
     ...taskHandlers(services),
     listConfigFiles: () => ({ files: services.config.sources }),
     ...runTraceHandlers(services),

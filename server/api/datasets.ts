@@ -14,11 +14,9 @@ import type { Handlers } from './mount.ts';
 
 type Cases = AsyncIterable<EvalCase> | Iterable<EvalCase>;
 
-export function datasetHandlers({ db }: Services): Handlers<typeof DATASET_ROUTES> {
-  const validator = async ({ type, target }: Pick<Dataset, 'type' | 'target'>): Promise<Validator> => {
-    if (target !== null) throw new UserError(`the config has no target ${JSON.stringify(target)}`);
-    return validatorFor(type, {});
-  };
+export function datasetHandlers({ db, targets }: Services): Handlers<typeof DATASET_ROUTES> {
+  const validator = async ({ type, target }: Pick<Dataset, 'type' | 'target'>): Promise<Validator> =>
+    validatorFor(type, target === null ? {} : await targets.describe(target));
 
   /** Makes a version, unless an example that `edit` puts is not valid. */
   async function change(name: string, edit: (draft: Draft) => Promise<void>): Promise<DatasetChange> {
