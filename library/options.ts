@@ -3,7 +3,7 @@ import type { ModelConfig } from '../evaluator/judge/settings.ts';
 import type { CustomJudge } from '../evaluator/metrics/judged/custom.ts';
 import type { PriceOverrides } from '../evaluator/prices.ts';
 import type { TargetConfig } from '../evaluator/targets/config.ts';
-import type { TargetFunction } from '../evaluator/targets/function.ts';
+import type { TargetFunction } from '../evaluator/targets/flow-call.ts';
 import type { JsonObject } from '../model/json.ts';
 import type { Metric } from '../model/metric.ts';
 import type { RowResult } from '../model/run.ts';

@@ -1,6 +1,4 @@
-import { UserError } from '../../model/errors.ts';
 import type { TracedCase } from '../../model/run.ts';
-import { messageOf } from '../../model/text.ts';
 import type { Target, TargetReply } from '../targets/target.ts';
 import type { Traces } from '../targets/traces.ts';
 
@@ -33,7 +31,7 @@ export function traceWaiter(
     waits.add(wait);
     const traced = await new Promise<TracedCase | undefined>((resolve, reject) => {
       traces.caseOf(traceId, wait.signal).then(resolve, reject);
-      sendTrace?.(wait.signal).catch((error) => wait.signal.aborted || reject(new UserError(messageOf(error))));
+      sendTrace?.(wait.signal).catch((error) => wait.signal.aborted || reject(error));
     }).finally(() => {
       wait.abort();
       clearTimeout(timer);

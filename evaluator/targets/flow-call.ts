@@ -1,7 +1,9 @@
 // Our own flows and agents are described and called the same way in this process and in a child.
 import { randomUUID } from 'node:crypto';
+import type { RunContext } from '../../instrumentation/call.ts';
+import { flow as wrap } from '../../instrumentation/flows.ts';
 import { serialize } from '../../instrumentation/serialize.ts';
-import type { Target as Flow, Schema, TargetOptions } from '../../instrumentation/target.ts';
+import { type Target as Flow, type Schema, type TargetOptions, targetOf } from '../../instrumentation/target.ts';
 import type { EvalCase } from '../../model/eval-case.ts';
 import { isObject, type Json, type JsonObject, parseJson } from '../../model/json.ts';
 import { messageOf } from '../../model/text.ts';
@@ -14,6 +16,14 @@ export type FlowDescription = Pick<Target, 'name' | 'type' | 'inputSchema' | 'ou
 
 /** Plain JSON, so that it can go to another process. */
 export type FlowCall = { input: Json | undefined; options: TargetOptions };
+
+/** A wrapped flow or agent, or any function of a row's input and its run context. */
+export type TargetFunction = (input: never, context: RunContext) => unknown;
+
+/** A plain function becomes a flow, so that the wrappers inside it share one trace. */
+export function flowOf(fn: TargetFunction, name: string): Flow {
+  return targetOf(fn) ?? (targetOf(wrap(name, fn)) as Flow);
+}
 
 export async function describeFlow({ name, kind, input, output }: Flow): Promise<FlowDescription> {
   return {

@@ -7,6 +7,7 @@ import { UserError } from '../../model/errors.ts';
 import { type JsonObject, parseJson } from '../../model/json.ts';
 import { sleep } from '../judge/limiter.ts';
 import { asObject, asText } from '../messages/values.ts';
+import { killAtExit } from './orphans.ts';
 import { type Destination, exportVariables, genkitUrlOf } from './traces.ts';
 
 /** A Genkit app in development mode, whose reflection API is at `url`. `root` holds its `.genkit` folder. */
@@ -85,7 +86,7 @@ async function startApp(command: string[], root: string, { traces, folder, signa
     }
   }
   const kill = (): void => signalAll('SIGKILL');
-  process.on('exit', kill);
+  const release = killAtExit(kill);
   let outcome: string | undefined;
   const ended = new Promise<string>((resolve) => {
     child.on('error', ({ message }) => resolve(`could not be started (${message})`));
@@ -98,7 +99,7 @@ async function startApp(command: string[], root: string, { traces, folder, signa
     await ended;
     clearTimeout(timer);
     kill();
-    process.off('exit', kill);
+    release();
   }
 
   try {

@@ -1,4 +1,3 @@
-import { UserError } from '../../model/errors.ts';
 import { isObject, type Json, parseJson } from '../../model/json.ts';
 import { cutText, messageOf } from '../../model/text.ts';
 import { MAX_ROW_BYTES } from '../datasets/row.ts';
@@ -8,9 +7,10 @@ import { answeredIn } from '../reconstruct/app-values.ts';
 import type { HttpConfig } from './config.ts';
 import { inputOf } from './input.ts';
 import { startParentSpan } from './parent-span.ts';
+import { spanSender } from './span-sender.ts';
 import type { Target, TargetReply } from './target.ts';
 import { fieldsOf, fillTemplate, valueAt } from './template.ts';
-import { type Destination, sendTo } from './traces.ts';
+import type { Destination } from './traces.ts';
 
 const DEFAULT_BODY = Object.fromEntries(
   ['input', 'prompt', 'history', 'system', 'session_inputs', 'context'].map((field) => [field, `{{${field}}}`]),
@@ -22,6 +22,7 @@ const TRACE_WAIT_MS = 7000;
 /** An endpoint in any language. The app exports its own spans, which `traceparent` joins to a span of ours. */
 export function httpTarget(name: string, config: HttpConfig, destination: Destination): Target {
   const { url, method = 'POST', body = DEFAULT_BODY, traceWaitMs = TRACE_WAIT_MS } = config;
+  const send = spanSender(destination);
   const sending = new Set<Promise<void>>();
   let unsent: unknown;
 
@@ -43,20 +44,23 @@ export function httpTarget(name: string, config: HttpConfig, destination: Destin
     type: 'flow',
     traceWaitMs: destination.temporary ? 0 : traceWaitMs,
     async run(evalCase, { label, context, signal }) {
-      if (unsent) throw new UserError(messageOf(unsent));
+      if (unsent) throw unsent;
       const request = fillTemplate(body, fieldsOf(evalCase, context));
       const span = startParentSpan(name, label, inputOf(evalCase));
-      const reply = await ask(request, span.traceparent, signal);
-      const sent = sendTo(destination, '/v1/traces', span.end(reply)).catch((error) => {
-        unsent ??= error;
-      });
+      const asking = ask(request, span.traceparent, signal);
+      // Sent even if the row is given up, or the app's trace would count as production traffic.
+      const sent = asking
+        .then((reply) => send(span.end(reply)))
+        .catch((error) => {
+          unsent ??= error;
+        });
       sending.add(sent);
       void sent.then(() => sending.delete(sent));
-      return { ...reply, traceId: span.traceId };
+      return { ...(await asking), traceId: span.traceId };
     },
     async close() {
       await Promise.all(sending);
-      if (unsent) throw new UserError(messageOf(unsent));
+      if (unsent) throw unsent;
     },
   };
 }

@@ -1,23 +1,30 @@
 // The child process that loads a user's module and runs its flow, one call at a time.
+import { ProtobufTraceSerializer } from '@opentelemetry/otlp-transformer';
 import { Delivery } from '../../instrumentation/delivery.ts';
 import { destinationOf } from '../../instrumentation/environment.ts';
-import { flush, setupTracing } from '../../instrumentation/setup.ts';
+import { setupTracing } from '../../instrumentation/setup.ts';
 import { state } from '../../instrumentation/state.ts';
 import { type Target as Flow, targetOf } from '../../instrumentation/target.ts';
 import type { Json } from '../../model/json.ts';
 import { messageOf } from '../../model/text.ts';
 import { importUserModule } from '../user-code/import-module.ts';
-import { callFlow, describeFlow, type FlowCall, type FlowDescription } from './flow-call.ts';
-import { flowOf, type TargetFunction } from './function.ts';
+import {
+  callFlow,
+  describeFlow,
+  type FlowCall,
+  type FlowDescription,
+  flowOf,
+  type TargetFunction,
+} from './flow-call.ts';
 import type { TargetReply } from './target.ts';
 
 export type ToHost = FlowCall & { stream: boolean };
 
-/** `idle` follows a reply once its spans have been sent. `fault` is the last word of a process that is ending. */
+/** `spans` are OTLP requests. `fault` is the last word of a process that is ending. */
 export type FromHost =
-  { ready: FlowDescription } | { chunk: Json } | { reply: TargetReply } | { idle: true } | { fault: string };
+  { ready: FlowDescription } | { chunk: Json } | { reply: TargetReply; spans: Uint8Array[] } | { fault: string };
 
-// The module is hidden from the channel, since some apps greet a process manager on it.
+// The channel is hidden from the module, since some apps greet a process manager on it.
 const send = process.send?.bind(process) as (message: FromHost, sent?: () => void) => void;
 process.send = undefined;
 const [file = '', wanted = ''] = process.argv.splice(2);
@@ -46,9 +53,10 @@ async function serve(): Promise<void> {
   void state.delivery?.close();
   state.delivery = new Delivery(destination);
   process.on('message', async ({ stream, ...call }: ToHost) => {
-    send({ reply: await callFlow(flow, call, stream ? (chunk) => send({ chunk }) : undefined) });
-    await flush();
-    send({ idle: true });
+    const reply = await callFlow(flow, call, stream ? (chunk) => send({ chunk }) : undefined);
+    // The spans go with the reply, since the next call may hang this process before they are exported.
+    const batches = (reply.traceId && state.delivery?.spans.takeAll()) || [];
+    send({ reply, spans: batches.flatMap((spans) => ProtobufTraceSerializer.serializeRequest(spans) ?? []) });
   });
   const ready = await describeFlow(flow);
   // A server in the module, whose port another copy has, fails a moment after loading.

@@ -2,15 +2,18 @@ import { type ChildProcess, fork } from 'node:child_process';
 import { createRequire } from 'node:module';
 import type { FlowCall, FlowDescription } from './flow-call.ts';
 import type { FromHost, ToHost } from './module-host.ts';
-import type { TargetCall, TargetReply } from './target.ts';
+import { killAtExit } from './orphans.ts';
+import type { TargetCall } from './target.ts';
 import { type Destination, exportVariables } from './traces.ts';
+
+type Answer = Extract<FromHost, { reply: unknown }>;
 
 const LOAD_MS = 120_000;
 const EXIT_MS = 8000;
 
 /** One child process that has the user's module loaded. */
 export class ModuleProcess {
-  state: 'loading' | 'idle' | 'running' | 'flushing' | 'ended' = 'loading';
+  state: 'loading' | 'idle' | 'running' | 'ended' = 'loading';
   /** Rejects if the module cannot be loaded. */
   readonly ready: Promise<FlowDescription>;
   /** Resolves with why it ended. */
@@ -23,11 +26,16 @@ export class ModuleProcess {
     const host = createRequire(import.meta.url).resolve('#built/evaluator/targets/module-host.js');
     const env = { ...process.env, ...exportVariables(destination) };
     // What the module prints must not mix with a command's result.
-    const child = fork(host, [file, flow], { env, execArgv: [], stdio: ['ignore', 2, 2, 'ipc'] });
+    const child = fork(host, [file, flow], {
+      env,
+      execArgv: [],
+      serialization: 'advanced',
+      stdio: ['ignore', 2, 2, 'ipc'],
+    });
     this.#child = child;
     let fault: string | undefined;
     const kill = (): void => this.kill();
-    process.on('exit', kill);
+    const release = killAtExit(kill);
     const loading = setTimeout(() => {
       fault = `${file} took over ${LOAD_MS / 1000} s to load.`;
       kill();
@@ -42,7 +50,7 @@ export class ModuleProcess {
       });
     }).finally(() => {
       clearTimeout(loading);
-      process.off('exit', kill);
+      release();
       this.state = 'ended';
       onChange();
     });
@@ -52,29 +60,30 @@ export class ModuleProcess {
         if ('fault' in message) {
           fault ??= message.fault;
           this.state = 'ended';
-        } else if ('ready' in message || 'idle' in message) {
-          clearTimeout(loading);
-          if ('ready' in message) resolve(message.ready);
-          if (this.state !== 'ended') this.state = 'idle';
-          onChange();
-        } else this.#onMessage(message);
+          return;
+        }
+        this.#onMessage(message);
+        if ('chunk' in message) return;
+        clearTimeout(loading);
+        if ('ready' in message) resolve(message.ready);
+        if (this.state !== 'ended') this.state = 'idle';
+        onChange();
       });
     });
   }
 
   /** An abort kills the process, since nothing else stops an endless loop. */
-  run(call: FlowCall, { signal, onChunk }: TargetCall): Promise<TargetReply> {
+  run(call: FlowCall, { signal, onChunk }: TargetCall): Promise<Answer> {
     const kill = (): void => this.kill();
     signal.addEventListener('abort', kill);
-    return new Promise<TargetReply>((resolve) => {
-      const fail = (): void => void this.ended.then((error) => resolve({ error }));
+    return new Promise<Answer>((resolve) => {
+      const fail = (): void => void this.ended.then((error) => resolve({ reply: { error }, spans: [] }));
       this.#child.once('exit', fail);
       this.#onMessage = (message) => {
         if ('chunk' in message) onChunk?.(message.chunk);
         if (!('reply' in message)) return;
         this.#child.off('exit', fail);
-        if (this.state === 'running') this.state = 'flushing';
-        resolve('error' in message.reply ? message.reply : { output: undefined, ...(message.reply as object) });
+        resolve(message);
       };
       this.#child.send({ ...call, stream: onChunk !== undefined } satisfies ToHost, (error) => error && fail());
     }).finally(() => signal.removeEventListener('abort', kill));

@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { UserError } from '../../model/errors.ts';
 import { flowCallOf } from './flow-call.ts';
 import { ModuleProcess } from './module-process.ts';
+import { spanSender } from './span-sender.ts';
 import type { Target } from './target.ts';
 import type { Destination } from './traces.ts';
 
-/** A quick flow frees its process sooner than another could load the module. */
-const GROW_AFTER_MS = 100;
+/** A quick flow gets through its rows sooner than another could load the module. */
+const GROW_AFTER_MS = 400;
 
 type Waiter = { resolve(process: ModuleProcess): void; reject(error: Error): void };
 
@@ -14,7 +15,12 @@ type Waiter = { resolve(process: ModuleProcess): void; reject(error: Error): voi
  * A flow or agent that a user's module exports. Each call has a process to itself, so a crash or an endless loop fails
  * that row only. Processes are reused, and more are started only when calls wait.
  */
-export async function moduleTarget(file: string, flow: string, destination: Destination): Promise<Target> {
+export async function moduleTarget(
+  file: string,
+  flow: string,
+  destination: Destination,
+  signal?: AbortSignal,
+): Promise<Target> {
   if (!existsSync(file)) throw new UserError(`The module ${file} does not exist.`);
   const processes = new Set<ModuleProcess>();
   const waiters = new Set<Waiter>();
@@ -22,8 +28,8 @@ export async function moduleTarget(file: string, flow: string, destination: Dest
   // A module that cannot be loaded twice, as when it listens on a port, runs one call at a time.
   let canGrow = true;
 
-  const count = (...states: ModuleProcess['state'][]): number =>
-    [...processes].filter(({ state }) => states.includes(state)).length;
+  const count = (wanted: ModuleProcess['state']): number =>
+    [...processes].filter(({ state }) => state === wanted).length;
 
   function start(): ModuleProcess {
     const started = new ModuleProcess(file, flow, destination, dispatch);
@@ -41,7 +47,7 @@ export async function moduleTarget(file: string, flow: string, destination: Dest
   function grow(): void {
     growing = undefined;
     const most = canGrow ? Number.POSITIVE_INFINITY : 1;
-    while (waiters.size > count('loading', 'flushing') && processes.size < most) start();
+    while (waiters.size > count('loading') && processes.size < most) start();
   }
 
   function dispatch(): void {
@@ -52,12 +58,22 @@ export async function moduleTarget(file: string, flow: string, destination: Dest
       waiters.delete(waiter);
       waiter.resolve(idle);
     }
-    // Each call that gets a process shows that the queue is moving.
-    clearTimeout(growing);
-    growing = waiters.size > 0 ? setTimeout(grow, GROW_AFTER_MS) : undefined;
+    if (waiters.size > 0) growing ??= setTimeout(grow, GROW_AFTER_MS);
+    else stopGrowing();
   }
 
-  const description = await start().ready.catch(({ message }) => Promise.reject(new UserError(message)));
+  function stopGrowing(): void {
+    clearTimeout(growing);
+    growing = undefined;
+  }
+
+  const send = spanSender(destination);
+  const first = start();
+  const abandon = (): void => first.kill();
+  signal?.addEventListener('abort', abandon);
+  const description = await first.ready
+    .catch(({ message }) => Promise.reject(signal?.aborted ? signal.reason : new UserError(message)))
+    .finally(() => signal?.removeEventListener('abort', abandon));
   return {
     ...description,
     async run(evalCase, call) {
@@ -65,13 +81,13 @@ export async function moduleTarget(file: string, flow: string, destination: Dest
       const free = new Promise<ModuleProcess>((resolve, reject) => waiters.add({ resolve, reject }));
       dispatch();
       const process = await call.untimed(free);
-      if (!call.signal.aborted) return process.run(flowCall, call);
-      process.kill();
-      throw call.signal.reason;
+      if (call.signal.aborted) process.kill();
+      const { reply, spans } = await process.run(flowCall, call);
+      return { ...reply, sendTrace: async () => void (await Promise.all(spans.map(send))) };
     },
     async close() {
       waiters.clear();
-      clearTimeout(growing);
+      stopGrowing();
       await Promise.all([...processes].map((process) => process.close()));
     },
   };

@@ -32,7 +32,12 @@ async function openKind(name: string, config: z.output<typeof targetSchema>, opt
   if ('url' in config) return (await import('./http.ts')).httpTarget(name, config, traces);
   if ('model' in config) return (await import('./model.ts')).modelTarget(name, config, options);
   if ('module' in config) {
-    return (await import('./module.ts')).moduleTarget(resolve(folder, config.module), config.flow ?? name, traces);
+    return (await import('./module.ts')).moduleTarget(
+      resolve(folder, config.module),
+      config.flow ?? name,
+      traces,
+      signal,
+    );
   }
   const [{ connectGenkit }, { genkitTarget }] = await Promise.all([import('./genkit-app.ts'), import('./genkit.ts')]);
   const app = await connectGenkit({ traces, folder, command: config.command, signal });

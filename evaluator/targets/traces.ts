@@ -1,6 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UserError } from '../../model/errors.ts';
 import type { TracedCase } from '../../model/run.ts';
 import { cutText, messageOf } from '../../model/text.ts';
 import { untraced } from '../judge/loan.ts';
+import { oneLine } from '../runs/table.ts';
+
+/** A server that is overloaded says so, and asks for another try. */
+const MAX_TRIES = 5;
 
 /** Where a target sends its spans: a base URL that takes OTLP/HTTP and Genkit's protocol. */
 export type Destination = {
@@ -32,15 +38,21 @@ export function genkitUrlOf({ url }: Destination): string {
   return url.replace(/\/+$/, '');
 }
 
-/** Posts spans as JSON, and resolves once they are stored. */
+/** Posts spans, as JSON text or protobuf, and resolves once they are stored. */
 export async function sendTo({ url, key }: Destination, path: string, body: string | Uint8Array): Promise<void> {
-  const headers = { 'content-type': 'application/json', ...(key && { authorization: `Bearer ${key}` }) };
+  const type = typeof body === 'string' ? 'application/json' : 'application/x-protobuf';
+  const headers = { 'content-type': type, ...(key && { authorization: `Bearer ${key}` }) };
   try {
-    const request = { method: 'POST', headers, body, signal: AbortSignal.timeout(30_000) };
-    const response = await untraced(() => fetch(url.replace(/\/+$/, '') + path, request));
-    const answer = await response.text();
-    if (!response.ok) throw new Error(`HTTP ${response.status} ${cutText(answer, 200)}`);
+    for (let tries = 1; ; tries++) {
+      const request = { method: 'POST', headers, body, signal: AbortSignal.timeout(30_000) };
+      const response = await untraced(() => fetch(url.replace(/\/+$/, '') + path, request));
+      const answer = await response.text();
+      if (response.ok) return;
+      if (response.status !== 503 || tries === MAX_TRIES)
+        throw new Error(`HTTP ${response.status} ${oneLine(cutText(answer, 200))}`);
+      await sleep(1000);
+    }
   } catch (error) {
-    throw new Error(`Cannot send the run's spans to ${url}: ${messageOf((error as Error).cause ?? error)}`);
+    throw new UserError(`Cannot send the run's spans to ${url}: ${messageOf((error as Error).cause ?? error)}`);
   }
 }

@@ -27,7 +27,7 @@ export async function validatorFor(type: Dataset['type'], { inputSchema, outputS
     const place = { id: evalCase.id, row: ++row };
     const reference = bareValue(evalCase.reference);
     const faults = {
-      input: type === 'model' ? faultsAsRequest(evalCase) : checkInput(inputOf(evalCase)),
+      input: type === 'model' ? faultsAsRequest(evalCase) : checkInput(inputOf(evalCase, inputSchema)),
       reference: type === 'model' || reference === undefined ? [] : checkOutput(reference),
     };
     for (const field of ['input', 'reference'] as const) {
