@@ -8,6 +8,9 @@ import { addDemo } from './demo.ts';
 import { reportFailure } from './failure.ts';
 import { addFlowBatchRun } from './flow-batch-run.ts';
 import { addFlowRun } from './flow-run.ts';
+import { addKeysCreate } from './keys-create.ts';
+import { addKeysList } from './keys-list.ts';
+import { addKeysRevoke } from './keys-revoke.ts';
 import { addMetricsList } from './metrics-list.ts';
 import { addServe } from './serve.ts';
 import { addTracesReprocess } from './traces-reprocess.ts';
@@ -22,6 +25,9 @@ const COMMANDS = [
   addTracesReprocess,
   addDatasetConvert,
   addDatasetSynthesize,
+  addKeysCreate,
+  addKeysList,
+  addKeysRevoke,
 ];
 
 const program = new Command('tracegrade')

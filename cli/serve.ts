@@ -11,6 +11,8 @@ export function addServe(program: Command): void {
     .option('--host <host>', 'the address to listen on (default: localhost)')
     .option('--data <folder>', 'where the embedded database is kept (default: .tracegrade)')
     .option('--database-url <url>', 'a Postgres database to use instead')
+    .option('--tls-cert <file>', 'a PEM certificate chain, to serve HTTP and gRPC over TLS')
+    .option('--tls-key <file>', 'its private key')
     .option('--roles <roles>', 'some of collector,evaluator,api (default: all)')
     .option('--config <file>', 'the config file (default: tracegrade.config.ts, if there is one)')
     .action(serve);
@@ -24,6 +26,10 @@ async function serve(flags: ServerFlags & { config?: string }): Promise<void> {
   const config = await loadConfig(flags.config);
   const options = resolveOptions(flags, config);
   const server = await startServer({ options, config });
+  if (server.firstAdminKey) {
+    console.log(`This server can be reached from other machines, so it needs keys. Keep this admin key now:`);
+    console.log(`\n  ${server.firstAdminKey}\n\nIt is not shown again. Make others with \`tracegrade keys:create\`.`);
+  }
   console.log(`tracegrade is ready at ${server.url}`);
   if (options.roles.includes('collector')) console.log(`Send traces with OTEL_EXPORTER_OTLP_ENDPOINT=${server.url}`);
   if (server.grpcPort) console.log(`OTLP/gRPC is on port ${server.grpcPort}`);

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { Client } from '../model/api/client.ts';
 import type { Config } from '../server/config.ts';
 
-export type ServerChoice = { url?: string; key?: string; data?: string; config?: string };
+export type ServerChoice = { url?: string; key?: string; data?: string; databaseUrl?: string; config?: string };
 
 /** `temporary`: the server was started for this command. */
 export type Connection = { temporary: boolean; client: Client; url: string; key: string | undefined; config: Config };
@@ -12,6 +12,7 @@ export function addServerOptions(command: Command): Command {
     .option('--url <url>', 'the server to use (default: TRACEGRADE_URL, or the one that holds --data)')
     .option('--key <key>', "the server's API key (default: TRACEGRADE_KEY)")
     .option('--data <folder>', 'the embedded database to use when there is no --url (default: .tracegrade)')
+    .option('--database-url <url>', 'a Postgres database to use instead')
     .option('--config <file>', 'the config file (default: tracegrade.config.ts, if there is one)');
 }
 
@@ -22,22 +23,29 @@ export async function withServer<T>(choice: ServerChoice, run: (connection: Conn
   const config = await loadConfig(choice.config);
   const runAt = (url: string, key = choice.key ?? process.env.TRACEGRADE_KEY, temporary = false): Promise<T> =>
     run({ client: createClient({ url, key }), url, key, config, temporary });
-  const given = choice.url ?? process.env.TRACEGRADE_URL;
+  const given = choice.url ?? (choice.data || choice.databaseUrl ? undefined : process.env.TRACEGRADE_URL);
   if (given) return runAt(given);
 
   const { resolveOptions } = await import('../server/options.ts');
   const options = resolveOptions(
-    { data: choice.data, port: 0, grpcPort: 0, host: 'localhost', roles: 'collector,evaluator,api' },
+    {
+      data: choice.data,
+      databaseUrl: choice.databaseUrl,
+      port: 0,
+      grpcPort: 0,
+      host: 'localhost',
+      roles: 'collector,evaluator,api',
+    },
     config,
   );
   const { findHolder } = await import('../server/holder.ts');
   const holder = options.databaseUrl ? undefined : await findHolder(options.data);
-  if (holder) return runAt(holder.url);
+  if (holder) return runAt(holder.url, choice.key ?? holder.key);
 
   const { startServer } = await import('../server/start.ts');
   const server = await startServer({ options, config, temporary: true });
   try {
-    return await runAt(server.url, undefined, true);
+    return await runAt(server.owner.url, server.owner.key, true);
   } finally {
     await server.stop();
   }

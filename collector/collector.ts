@@ -8,6 +8,8 @@ import { appendFragments } from '../store/fragments.ts';
 import { CommitQueue } from './commit-queue.ts';
 import { MEMORY_BUDGET_BYTES } from './limits.ts';
 import { MemoryBudget, type Reservation } from './memory-budget.ts';
+import { redactFragment } from './redaction/records.ts';
+import type { Redactor } from './redaction/redactor.ts';
 import { Refusal, toRefusal } from './refusal.ts';
 
 /** The seam between the receivers, which only turn their protocol into OTLP protobuf, and storage. */
@@ -24,7 +26,7 @@ export type Collector = {
 /** About what a fragment costs as objects and as a row, beside its body. */
 const FRAGMENT_OVERHEAD_BYTES = 400;
 
-export function createCollector(database: Database, log: Log): Collector {
+export function createCollector(database: Database, log: Log, redactor?: Redactor): Collector {
   const concurrency = database.embedded ? 1 : 2;
   const db = database.pool({ size: concurrency, urgent: true, timeoutMs: 8000 });
   const budget = new MemoryBudget(MEMORY_BUDGET_BYTES);
@@ -67,7 +69,7 @@ export function createCollector(database: Database, log: Log): Collector {
 
   const receive: Collector['receive'] = (signal, read) =>
     hold(async (memory) => {
-      const { fragments, rejections } = split(signal, await read(memory), memory);
+      const { fragments, rejections } = split(signal, await read(memory), memory, redactor);
       const bytes = fragments.reduce((sum, { body }) => sum + body.length, 0);
       if (fragments.length > 0) await queue.add(fragments, bytes);
       if (rejections.length > 0) noteLoss({ signal, rejected: rejections.length });
@@ -77,8 +79,14 @@ export function createCollector(database: Database, log: Log): Collector {
   return { receive, hold };
 }
 
-function split(signal: Signal, { request, rejections: unreadable }: Transcoded, memory: Reservation): SplitRequest {
-  const { fragments, rejections } = splitByTrace(signal, request);
+function split(
+  signal: Signal,
+  { request, rejections: unreadable }: Transcoded,
+  memory: Reservation,
+  redactor?: Redactor,
+): SplitRequest {
+  const { fragments: received, rejections } = splitByTrace(signal, request);
+  const fragments = redactor ? received.map((fragment) => redactFragment(fragment, redactor)) : received;
   const bytes = fragments.reduce((sum, { body }) => sum + body.length + FRAGMENT_OVERHEAD_BYTES, 0);
   memory.grow(Math.max(0, bytes - request.length));
   return { fragments, rejections: unreadable.concat(rejections) };

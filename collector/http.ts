@@ -8,7 +8,11 @@ import { Refusal, STATUSES, toRefusal } from './refusal.ts';
 
 // What the receivers that speak HTTP share.
 
-export type Env = { Bindings: HttpBindings };
+export type Env = {
+  Bindings: HttpBindings;
+  /** `presign` lets the sender of this request upload to an address without its key. */
+  Variables: { presign(url: URL): void };
+};
 
 const MEDIA_TYPES = { protobuf: 'application/x-protobuf', json: 'application/json' } as const;
 
@@ -36,7 +40,7 @@ export async function answer(
   }
 }
 
-export async function refuse(c: Context<Env>, error: unknown, encoding: Encoding = 'json'): Promise<Response> {
+export async function refuse(c: Context<Env>, error: unknown, encoding = encodingOf(c) ?? 'json'): Promise<Response> {
   const { kind, message } = toRefusal(error);
   await discardBody(c.env.incoming);
   return reply(STATUSES[kind].http, encoding, encodeStatus(encoding, STATUSES[kind].grpc, message));

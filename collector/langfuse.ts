@@ -82,6 +82,7 @@ async function offerUpload(c: Context<Env>, collector: Collector): Promise<Respo
   url.searchParams.set('traceId', checkTraceId(traceId));
   if (typeof observationId === 'string') url.searchParams.set('spanId', observationId);
   if (c.req.header('x-forwarded-proto') === 'https') url.protocol = 'https';
+  c.var.presign(url);
   return c.json({ mediaId, uploadUrl: url.href }, 201);
 }
 

@@ -24,16 +24,20 @@ const PREFIX_BYTES = 5;
 const UNIMPLEMENTED = 12;
 const HEADERS = { ':status': 200, 'content-type': 'application/grpc', 'grpc-accept-encoding': 'identity,gzip,deflate' };
 
-export function otlpGrpcListener(collector: Collector): StreamListener {
+/** Rejects with a `Refusal` if the sender may not send. */
+export type Admit = (headers: IncomingHttpHeaders) => Promise<unknown>;
+
+export function otlpGrpcListener(collector: Collector, admit: Admit): StreamListener {
   return (stream, headers) => {
     // A reset stream also closes, which ends whatever reads it.
     stream.on('error', () => {});
-    exportCall(collector, stream, headers).catch(() => stream.destroy());
+    exportCall(collector, admit, stream, headers).catch(() => stream.destroy());
   };
 }
 
 async function exportCall(
   collector: Collector,
+  admit: Admit,
   stream: ServerHttp2Stream,
   headers: IncomingHttpHeaders,
 ): Promise<void> {
@@ -42,8 +46,9 @@ async function exportCall(
   }
   const signal = METHODS.get(headers[':path']);
   if (!signal) return fail(stream, status(UNIMPLEMENTED, `there is no method ${headers[':path']}`));
-  if (signal === 'metrics') return discardBody(stream).then(() => succeed(stream, new Uint8Array()));
   try {
+    await admit(headers);
+    if (signal === 'metrics') return await discardBody(stream).then(() => succeed(stream, new Uint8Array()));
     const rejections = await collector.receive(signal, async (memory) => {
       const body = await readBody(stream, memory, PREFIX_BYTES);
       return { request: unframe(body, headers['grpc-encoding']?.toString(), memory), rejections: [] };

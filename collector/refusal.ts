@@ -4,7 +4,7 @@ import { MalformedOtlp } from '../otlp/wire.ts';
 
 /** Why a request was not stored. Each receiver translates the kind into its own status. */
 export class Refusal extends Error {
-  readonly kind: 'malformed' | 'too-large' | 'unsupported' | 'unavailable';
+  readonly kind: 'malformed' | 'too-large' | 'unsupported' | 'unavailable' | 'unauthenticated' | 'forbidden';
 
   constructor(kind: Refusal['kind'], message: string) {
     super(message);
@@ -17,6 +17,8 @@ export const STATUSES = {
   malformed: { http: 400, grpc: 3 },
   'too-large': { http: 413, grpc: 8 },
   unsupported: { http: 415, grpc: 12 },
+  unauthenticated: { http: 401, grpc: 16 },
+  forbidden: { http: 403, grpc: 7 },
   unavailable: { http: 503, grpc: 14 },
 } as const;
 

@@ -26,6 +26,7 @@ const KEY_SHAPES = [
   /(?:hf|gsk|npm)_[A-Za-z0-9]{30,}|xai-[A-Za-z0-9]{40,}/,
   /SG\.[\w-]{22}\.[\w-]{43}/, // SendGrid
   /eyJ[\w-]{10,}\.eyJ[\w-]{10,}\.[\w-]{16,}/, // a signed JSON Web Token
+  /tgk_[\da-f]{48}/, // tracegrade's own
   /Bearer [\w.~+/-]{24,}=*/,
 ];
 
@@ -87,7 +88,12 @@ export function findSensitive(text: string, kinds: readonly SensitiveKind[] = SE
       if (length > 0) matches.push({ kind, start, end: start + length });
     }
   }
-  const apart: SensitiveMatch[] = [];
+  return withoutOverlaps(matches);
+}
+
+/** Sorts the matches, and stretches each over those that start inside it. */
+export function withoutOverlaps<Match extends { start: number; end: number }>(matches: Match[]): Match[] {
+  const apart: Match[] = [];
   for (const match of matches.sort((a, b) => a.start - b.start)) {
     const last = apart.at(-1);
     if (last && match.start < last.end) last.end = Math.max(last.end, match.end);

@@ -1,19 +1,39 @@
 import { Hono } from 'hono';
 import type { Collector } from '../collector/collector.ts';
 import { collectorRoutes } from '../collector/routes.ts';
+import { ROUTES } from '../model/api/routes.ts';
 import { UserError } from '../model/errors.ts';
 import { messageOf } from '../model/text.ts';
 import { isUnavailable } from '../store/connect.ts';
 import { checkWritable } from '../store/status.ts';
+import { guard, KEY_IN_PATH } from './access/guard.ts';
 import { apiRoutes } from './api/app.ts';
 import { dashboardRoutes } from './dashboard.ts';
 import type { Services } from './services.ts';
 
+const PROBES = ['/healthz', '/readyz'].map((path) => ({ method: 'GET', path }));
+const READ_BESIDE_API = ['/api/openapi.json', '/metrics'].map((path) => ({
+  method: 'GET',
+  path,
+  role: 'read' as const,
+}));
+
 /** Everything that is served over HTTP, for the roles that this process has. */
 export function createApp(services: Services, collector: Collector | undefined): Hono {
-  const { options, database, log, stopping } = services;
+  const { options, database, gate, log, stopping } = services;
   const probe = database.pool({ size: 1, urgent: true, timeoutMs: 3000 });
+  const receivers = new Hono();
+  if (collector) for (const prefix of ['/', KEY_IN_PATH]) receivers.route(prefix, collectorRoutes(collector));
+  const dashboard = dashboardRoutes();
   const app = new Hono();
+  app.use(
+    guard(gate, {
+      // The dashboard's files hold no data, and one of its pages is the sign-in.
+      public: [...PROBES, ...dashboard.routes],
+      collector: receivers.routes,
+      api: [...Object.values(ROUTES), ...READ_BESIDE_API],
+    }),
+  );
   app.get('/healthz', (c) => c.text('ok'));
   app.get('/readyz', async (c) => {
     if (stopping.aborted) return c.text('stopping', 503);
@@ -22,8 +42,8 @@ export function createApp(services: Services, collector: Collector | undefined):
       () => c.text('the database cannot store traces now', 503),
     );
   });
-  if (collector) app.route('/', collectorRoutes(collector));
-  if (options.roles.includes('api')) app.route('/', apiRoutes(services)).route('/', dashboardRoutes());
+  app.route('/', receivers);
+  if (options.roles.includes('api')) app.route('/', apiRoutes(services)).route('/', dashboard);
 
   app.notFound((c) => c.json({ error: `there is no route ${c.req.method} ${c.req.path}` }, 404));
   app.onError((error, c) => {

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { relative } from 'node:path';
 import { z } from 'zod';
+import { redactSchema } from '../collector/redaction/settings.ts';
 import { extractorsSchema, genkitConfigSchema, genkitRules, ownRules } from '../evaluator/extractors/rule-schema.ts';
 import { type RuleSet, ruleSetOf } from '../evaluator/extractors/rules.ts';
 import { modelSchema } from '../evaluator/judge/settings.ts';
@@ -16,6 +17,7 @@ import { serverOptionsSchema } from './options.ts';
 
 const configSchema = z.strictObject({
   ...serverOptionsSchema.shape,
+  redact: redactSchema,
   prices: priceOverridesSchema.optional(),
   extractors: extractorsSchema.default({}),
   extractorTimeoutMs: z.int().min(100).max(600_000).default(5000),

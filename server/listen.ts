@@ -1,7 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type RequestListener, type Server } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo, Server as NetServer } from 'node:net';
 import { UserError } from '../model/errors.ts';
+import type { Certificate } from './access/tls.ts';
 
 export type Listener = {
   port: number;
@@ -14,8 +16,8 @@ export type Drainable = { server: NetServer; drain(): Promise<void> };
 
 export const DRAIN_MS = 10_000;
 
-export function listen(handle: RequestListener, host: string, port: number): Promise<Listener> {
-  return bind(() => httpServer(handle), host, port, '--port');
+export function listen(handle: RequestListener, host: string, port: number, tls?: Certificate): Promise<Listener> {
+  return bind(() => httpServer(handle, tls), host, port, '--port');
 }
 
 /** `localhost` means both loopback addresses, since a client may resolve it to either. */
@@ -40,9 +42,13 @@ export async function bind(create: () => Drainable, host: string, port: number, 
   };
 }
 
-function httpServer(handle: RequestListener): Drainable {
+function httpServer(handle: RequestListener, tls?: Certificate): Drainable {
   // Idle connections outlast those of load balancers and exporters, so that neither writes to one that is closing.
-  const server = createServer({ keepAliveTimeout: 95_000, connectionsCheckingInterval: 5000 }, handle);
+  const settings = { keepAliveTimeout: 95_000, connectionsCheckingInterval: 5000 };
+  // A connection that is still shaking hands cannot be drained, only waited for.
+  const server = tls
+    ? createTlsServer({ ...settings, ...tls, handshakeTimeout: DRAIN_MS }, handle)
+    : createServer(settings, handle);
   return { server, drain: () => drain(server) };
 }
 

@@ -14,6 +14,8 @@ export const serverOptionsSchema = z
     host: z.string().min(1),
     data: z.string().min(1),
     databaseUrl: z.string().min(1),
+    tlsCert: z.string().min(1),
+    tlsKey: z.string().min(1),
     roles: z.preprocess((value: string | z.input<typeof roles>) => {
       return typeof value === 'string' ? value.split(',').map((role) => role.trim()) : value;
     }, roles),

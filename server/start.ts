@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { getRequestListener } from '@hono/node-server';
 import { pino } from 'pino';
 import { createCollector } from '../collector/collector.ts';
+import { Redactor } from '../collector/redaction/redactor.ts';
 import { filesOf } from '../evaluator/extractors/rules.ts';
 import { createModels } from '../evaluator/judge/models.ts';
 import { metricRegistry } from '../evaluator/metrics/registry.ts';
@@ -15,9 +16,12 @@ import { openDatabase } from '../store/database.ts';
 import { expireAnswers, storedAnswers } from '../store/model-answers.ts';
 import { ensurePartitions } from '../store/partitions.ts';
 import { tendEmbedded, vacuumQueues } from '../store/upkeep.ts';
+import { makeFirstAdminKey } from './access/first-key.ts';
+import { Gate } from './access/gate.ts';
+import { readCertificate } from './access/tls.ts';
 import { createApp } from './app.ts';
 import type { Config } from './config.ts';
-import type { Announcement } from './holder.ts';
+import { announce, type OwnerAccess } from './holder.ts';
 import { listen } from './listen.ts';
 import { listenGrpc } from './listen-grpc.ts';
 import type { ServerOptions } from './options.ts';
@@ -29,6 +33,9 @@ export type RunningServer = {
   url: string;
   /** Undefined without the collector role, or if the default port was taken. */
   grpcPort: number | undefined;
+  owner: OwnerAccess;
+  /** Only from the start that made it, to be shown once. */
+  firstAdminKey: string | undefined;
   services: Services;
   /** Answers the requests under way, finishes the current batches and closes the database. */
   stop(): Promise<void>;
@@ -55,6 +62,8 @@ export async function startServer({
   const metrics = metricRegistry(config.metrics);
   // A fault in their settings must show before the database is open.
   createModels(config);
+  const tls = readCertificate(options);
+  const redactor = config.redact && new Redactor(config.redact);
   const database = await openDatabase(databaseUrl ? { url: databaseUrl } : { folder: resolve(data) });
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
@@ -68,6 +77,8 @@ export async function startServer({
     userCode,
     models: createModels(config, { cache: storedAnswers(database.sql) }),
     targets: configuredTargets(config, controller.signal),
+    gate: new Gate(database, host),
+    redactText: (text) => redactor?.text(text) ?? text,
     log,
     stopping: controller.signal,
   };
@@ -81,17 +92,24 @@ export async function startServer({
   try {
     const background = runBackgroundWork(services, times);
     closers.push(() => background);
-    const collector = roles.includes('collector') ? createCollector(database, log) : undefined;
-    const http = await listen(getRequestListener(createApp(services, collector).fetch), host, options.port);
+    const collector = roles.includes('collector') ? createCollector(database, log, redactor) : undefined;
+    const handle = getRequestListener(createApp(services, collector).fetch);
+    const http = await listen(handle, host, options.port, tls);
     closers.push(http.close);
-    const grpc = collector && (await listenGrpc(collector, options, log));
+    const grpc = collector && (await listenGrpc(collector, services, tls));
     if (grpc) closers.push(grpc.close);
-    const url = `http://${reachableName(host)}:${http.port}`;
-    services.targets.destination.url = collector ? url : (process.env.TRACEGRADE_URL ?? url);
+    const url = `${tls ? 'https' : 'http'}://${reachableName(host)}:${http.port}`;
+    // The certificate is for another name than localhost, so the owner's commands get a port of their own.
+    const plain = tls && (await listen(handle, '127.0.0.1', 0));
+    if (plain) closers.push(plain.close);
+    const owner = { url: plain ? `http://127.0.0.1:${plain.port}` : url, key: services.gate.ownerKey };
+    services.targets.destination.url = collector ? owner.url : (process.env.TRACEGRADE_URL ?? url);
     const runs = roles.includes('evaluator') && !temporary && workOnRuns(services);
     closers.push(async () => runs);
-    database.announce(JSON.stringify({ url } satisfies Announcement));
-    return { url, grpcPort: grpc?.port, services, stop };
+    await announce(database, data, owner);
+    // Last, so that a start which fails never makes a key that nobody sees.
+    const firstAdminKey = await makeFirstAdminKey(services);
+    return { url, grpcPort: grpc?.port, owner, firstAdminKey, services, stop };
   } catch (error) {
     await stop();
     throw error;

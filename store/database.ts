@@ -54,5 +54,9 @@ export async function openDatabase(location: DatabaseLocation): Promise<Database
 
 function postgresAt(url: string): Engine {
   if (!/^postgres(ql)?:\/\//.test(url)) throw new UserError('the database URL must start with postgres://');
+  // Read as it stands, such a URL has a piece of the password for its host or database, which errors then quote.
+  if (/^\w+:\/\/[^/?#]*[/?#].*@/.test(url.replace(/[?&]\w+=[^&]*/g, ''))) {
+    throw new UserError("the database URL's password must have / ? # and @ written as %2F %3F %23 and %40");
+  }
   return { embedded: false, address: () => ({ url }), announce: () => {}, close: async () => {} };
 }

@@ -1,5 +1,6 @@
 import type { Generated, Kysely } from 'kysely';
 import type { DatasetTables } from './datasets.ts';
+import type { KeyTables } from './keys.ts';
 import type { RunTables } from './runs.ts';
 import type { TraceDetails } from './trace-writes.ts';
 
@@ -8,6 +9,7 @@ export type Sql = Kysely<Tables>;
 
 /** The tables that are queried through Kysely's builder. A `uuid` is read and written as 32 hex digits. */
 export type Tables = DatasetTables &
+  KeyTables &
   RunTables & {
     fragments: {
       arrived_at: Generated<Date>;

@@ -1,8 +1,10 @@
 import type { z } from 'zod';
 import type { Filter } from '../filter.ts';
 
+export const KEY_ROLES = ['ingest', 'read', 'review', 'admin'] as const;
+
 /** What a key must be allowed to do. `admin` may do everything, and `review` may also read. */
-export type KeyRole = 'ingest' | 'read' | 'review' | 'admin';
+export type KeyRole = (typeof KEY_ROLES)[number];
 
 /** One endpoint. The server's checks, the OpenAPI document and the typed client all come from this. */
 export type Route = {

@@ -1,3 +1,4 @@
+import { ACCESS_ROUTES } from './access.ts';
 import { CONFIG_FILE_ROUTES } from './config-files.ts';
 import { DATASET_ROUTES } from './datasets.ts';
 import { FILTER_VALUE_ROUTES } from './filter-values.ts';
@@ -9,6 +10,7 @@ import { TRACE_ROUTES } from './traces.ts';
 
 /** The whole API. The compiler makes sure that the server has a handler for each. */
 export const ROUTES = {
+  ...ACCESS_ROUTES,
   ...FILTER_VALUE_ROUTES,
   ...TRACE_ROUTES,
   ...STATS_ROUTES,

@@ -2,6 +2,7 @@ import { Hono } from 'hono';
 import { ROUTES } from '../../model/api/routes.ts';
 import type { Services } from '../services.ts';
 import { VERSION } from '../version.ts';
+import { accessHandlers } from './access.ts';
 import { datasetHandlers } from './datasets.ts';
 import { filterValueHandlers } from './filter-values.ts';
 import { mountRoutes } from './mount.ts';
@@ -15,6 +16,7 @@ import { traceHandlers } from './traces.ts';
 export function apiRoutes(services: Services): Hono {
   const app = new Hono();
   mountRoutes(app, ROUTES, {
+    ...accessHandlers(services),
     ...filterValueHandlers(services),
     ...traceHandlers(services),
     ...statsHandlers(services),

@@ -1,0 +1,106 @@
+import type { IncomingHttpHeaders } from 'node:http';
+import { parse as parseCookies } from 'hono/utils/cookie';
+import type { KeyRole } from '../../model/api/route.ts';
+import { UserError } from '../../model/errors.ts';
+import type { Database } from '../../store/database.ts';
+import { findSignIn, type KeyRow, readKeys } from '../../store/keys.ts';
+import type { Sql } from '../../store/schema.ts';
+import { KeyCache, type KeySet } from './key-cache.ts';
+import { checkLocal, checkSameOrigin, isLoopback } from './origins.ts';
+import { hashOf, newKey } from './secrets.ts';
+import { ticketHolder } from './upload-tickets.ts';
+
+export const SIGN_IN_COOKIE = 'tracegrade_sign_in';
+
+export type Key = Pick<KeyRow, 'id' | 'name' | 'role' | 'hash'>;
+
+export type Visit = {
+  headers: IncomingHttpHeaders;
+  /** From a sender that can set nothing but the address. */
+  keyInPath?: string;
+  /** The address, if it has an upload ticket. */
+  ticketed?: URL;
+};
+
+const GRANTS: Record<KeyRole, KeyRole[]> = {
+  ingest: ['ingest'],
+  read: ['read'],
+  review: ['read', 'review'],
+  admin: ['ingest', 'read', 'review', 'admin'],
+};
+
+/** Decides who may do what, for HTTP and gRPC alike. */
+export class Gate {
+  /** An admin key that is in no database and ends with this process, for commands of whoever started it. */
+  readonly ownerKey: string;
+  readonly owner: Key;
+  readonly keys: KeyCache;
+  readonly #db: Sql;
+  readonly #onLoopback: boolean;
+
+  constructor(database: Database, host: string) {
+    const { key, stored } = newKey('owner', 'admin');
+    this.ownerKey = key;
+    this.owner = { id: 'owner', ...stored };
+    const db = database.pool({ size: 1, urgent: true, timeoutMs: 8000 });
+    this.keys = new KeyCache(() => readKeys(db));
+    this.#db = database.sql;
+    this.#onLoopback = isLoopback(host);
+  }
+
+  /**
+   * Gives the key behind a visit, or undefined if the server needs none: it is on loopback and has never had one.
+   * Refuses with a `UserError` of 401 or 403. If the database cannot say, its own error comes through instead.
+   */
+  async admit(visit: Visit, role: KeyRole): Promise<Key | undefined> {
+    const presented = visit.keyInPath ?? keyInHeaders(visit.headers, role);
+    const hash = presented && hashOf(presented);
+    if (hash === this.owner.hash) return this.owner;
+    const keys = await this.keys.recent();
+    if (this.#onLoopback && !keys.everHadKeys) return void checkLocal(visit.headers);
+
+    const key = hash ? await this.#byHash(hash, keys) : await this.#withoutKey(visit, keys);
+    if (!GRANTS[key.role].includes(role)) {
+      throw new UserError(`this needs the role ${role}, and the key "${key.name}" has the role ${key.role}`, 403);
+    }
+    if (visit.keyInPath && key.role !== 'ingest') {
+      throw new UserError('only an ingest key may be part of an address, since addresses end up in logs', 403);
+    }
+    return key;
+  }
+
+  async #byHash(hash: string, keys: KeySet): Promise<Key> {
+    // Another process may have made it a moment ago, and a sender that is told 401 throws its batch away.
+    const key = keys.byHash.get(hash) ?? (await this.keys.latest()).byHash.get(hash);
+    return key ?? unauthenticated('the key is unknown or has been revoked');
+  }
+
+  async #withoutKey({ headers, ticketed }: Visit, keys: KeySet): Promise<Key> {
+    if (ticketed) {
+      const holderAmong = ({ byHash }: KeySet): Key | undefined =>
+        ticketHolder(ticketed, [this.owner, ...byHash.values()]);
+      return holderAmong(keys) ?? holderAmong(await this.keys.latest()) ?? unauthenticated('the ticket is not valid');
+    }
+    const token = parseCookies(headers.cookie ?? '', SIGN_IN_COOKIE)[SIGN_IN_COOKIE];
+    if (!token) return unauthenticated('this server needs a key: send the header `Authorization: Bearer <key>`');
+    checkSameOrigin(headers);
+    return (await findSignIn(this.#db, hashOf(token))) ?? unauthenticated('the sign-in has ended; sign in again');
+  }
+}
+
+export function bearerKey({ authorization = '' }: IncomingHttpHeaders): string | undefined {
+  return /^bearer +(\S+)$/i.exec(authorization)?.[1];
+}
+
+/** Langfuse's SDKs send their secret key as a password, and LangSmith's have a header of their own. */
+function keyInHeaders(headers: IncomingHttpHeaders, role: KeyRole): string | undefined {
+  const bearer = bearerKey(headers);
+  // Elsewhere a password is more likely meant for a proxy in front of the dashboard.
+  if (bearer || role !== 'ingest') return bearer;
+  const basic = /^basic +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
+  return basic ? Buffer.from(basic, 'base64').toString().split(':')[1] : headers['x-api-key']?.toString();
+}
+
+function unauthenticated(reason: string): never {
+  throw new UserError(reason, 401);
+}
