@@ -7,8 +7,9 @@ import { UserError } from '../../model/errors.ts';
 import { type JsonObject, parseJson } from '../../model/json.ts';
 import { sleep } from '../judge/limiter.ts';
 import { asObject, asText } from '../messages/values.ts';
+import { genkitUrlOf } from './genkit-relay.ts';
 import { killAtExit } from './orphans.ts';
-import { type Destination, exportVariables, genkitUrlOf } from './traces.ts';
+import { type Destination, exportVariables } from './traces.ts';
 
 /** A Genkit app in development mode, whose reflection API is at `url`. `root` holds its `.genkit` folder. */
 export type GenkitApp = { url: string; root: string; started: boolean; close(): Promise<void> };
@@ -25,14 +26,18 @@ export async function connectGenkit(options: AppOptions): Promise<GenkitApp | un
   if (command) return startApp(command, root, options);
   const url = await findRuntime(root, () => true);
   if (!url) return undefined;
-  const app = { url, root, started: false, close: async () => {} };
-  if (!traces) return app;
-  await fetch(`${url}/api/notify`, {
+  await redirectSpans(url, traces);
+  return { url, root, started: false, close: async () => {} };
+}
+
+async function redirectSpans(url: string, traces: Destination | undefined): Promise<void> {
+  if (!traces) return;
+  const response = await fetch(`${url}/api/notify`, {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ telemetryServerUrl: genkitUrlOf(traces), reflectionApiSpecVersion: 1 }),
-  }).then((response) => response.text());
-  return app;
+    body: JSON.stringify({ telemetryServerUrl: await genkitUrlOf(traces), reflectionApiSpecVersion: 1 }),
+  });
+  await response.text();
 }
 
 /** Genkit keeps its files beside the nearest package.json or, in other languages, its like. */
@@ -71,7 +76,7 @@ async function startApp(command: string[], root: string, { traces, folder, signa
   const id = randomUUID();
   const env = {
     ...process.env,
-    ...(traces && { ...exportVariables(traces), GENKIT_TELEMETRY_SERVER: genkitUrlOf(traces) }),
+    ...(traces && { ...exportVariables(traces), GENKIT_TELEMETRY_SERVER: await genkitUrlOf(traces) }),
     GENKIT_ENV: 'dev',
     GENKIT_RUNTIME_ID: id,
     GENKIT_REFLECTION_V2_SERVER: undefined,
@@ -105,7 +110,8 @@ async function startApp(command: string[], root: string, { traces, folder, signa
   try {
     for (const deadline = performance.now() + START_MS; !outcome && performance.now() < deadline; ) {
       const url = await findRuntime(root, (runtime) => runtime.id === id);
-      if (url) return { url, root, started: true, close };
+      // Version 0.9 does not read the variable.
+      if (url) return await redirectSpans(url, traces).then(() => ({ url, root, started: true, close }));
       await sleep(25, signal ?? new AbortController().signal);
     }
     throw new UserError(

@@ -34,10 +34,6 @@ export function exportVariables({ url, key }: Destination): Record<string, strin
   };
 }
 
-export function genkitUrlOf({ url }: Destination): string {
-  return url.replace(/\/+$/, '');
-}
-
 /** Posts spans, as JSON text or protobuf, and resolves once they are stored. */
 export async function sendTo({ url, key }: Destination, path: string, body: string | Uint8Array): Promise<void> {
   const type = typeof body === 'string' ? 'application/json' : 'application/x-protobuf';
