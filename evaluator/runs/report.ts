@@ -64,11 +64,11 @@ function section(title: string, { header, rows, notes }: Sheet): Html {
 }
 
 function caseView(answers: Answer[]): Html {
-  const { id, prompt, reference, system_instruction, conversation_history } = (answers[0] as Answer).evalCase;
+  const { id, prompt, reference, conversation_history } = (answers[0] as Answer).evalCase;
   const history = conversation_history.map((turn) => `${turn.role}: ${textOf(turn)}`);
   return html`<details>
 <summary><span dir="auto">${cutText(textOf(prompt) || id, 160)}</span>${answers.map(badges)}</summary>
-<dl>${field('Id', id)}${field('System', textOf(system_instruction))}${field('History', history)}
+<dl>${field('Id', id)}${field('History', history)}
 ${field('Prompt', textOf(prompt))}${field('Reference', textOf(reference))}</dl>
 <div class="answers">${answers.map(answerView)}</div>
 </details>`;
@@ -94,7 +94,7 @@ function answerView({ name, evalCase, scores }: Answer): Html {
     return html`<dt>${badge(score)}</dt>${why && html`<dd dir="auto">${why}</dd>`}${evidence && html`<dd>${evidence}</dd>`}`;
   });
   return html`<section>${name && html`<h3>${name}</h3>`}<dl>${field('Error', evalCase.error ?? '')}
-${field('Response', textOf(evalCase.response))}${field(
+${field('System', textOf(evalCase.system_instruction))}${field('Response', textOf(evalCase.response))}${field(
   'Context',
   evalCase.context.map(({ text }) => text),
 )}

@@ -67,9 +67,10 @@ test('never compares versions, and refuses runs with no case in common', async (
 test('ties and a few wins leave doubt', () => {
   const unit = { better: 'higher', range: [0, 1] };
   const ties = (count) => estimateDifference(Array(count).fill([1, 1]), unit);
-  expect(ties(5)).toEqual({ mean: 0, low: expect.closeTo(-0.53, 2), high: expect.closeTo(0.53, 2) });
+  expect(ties(5)).toEqual({ mean: 0, low: expect.closeTo(-0.54, 2), high: expect.closeTo(0.54, 2) });
   expect(ties(1000).high).toBeCloseTo(0.003, 3);
-  expect(estimateDifference(Array(5).fill([0.5, 0.6]), unit).low).toBeLessThan(0);
+  expect(estimateDifference(Array(5).fill([0, 1]), unit).low).toBeLessThan(0);
+  expect(estimateDifference(Array(6).fill([0, 1]), unit).low).toBeGreaterThan(0);
   expect(estimateDifference(Array(5).fill([7, 7]), { ...unit, range: null })).toEqual({
     mean: 0,
     low: null,
@@ -91,6 +92,7 @@ const flips = (up, down) => (random) => {
 
 test.each([
   ['no change', flips(0.2, 0.2), 0, [0, 1]],
+  ['a coin', flips(0.5, 0.5), 0, [0, 1]],
   ['rare losses', flips(0, 0.05), -0.05, [0, 1]],
   ['many wins', flips(0.5, 0.1), 0.4, [0, 1]],
   ['nearly all wins', flips(0.9, 0), 0.9, [0, 1]],
@@ -105,6 +107,6 @@ test.each([
       const { low, high } = estimateDifference(pairs, { better: 'higher', range });
       return low <= truth && truth <= high;
     });
-    expect.soft(covered.length / 2000, `${size} pairs`).toBeGreaterThan(0.93);
+    expect(covered.length / 2000, `${size} pairs`).toBeGreaterThan(0.94);
   }
 });

@@ -2,6 +2,9 @@ import type { Estimate } from '../../model/api/stats.ts';
 import type { MetricSummary } from '../../model/run.ts';
 import { addValue, emptySums, estimateMean } from './interval.ts';
 
+/** With exactly one, five wins in a row would pass for proof, which a fair coin gives too often. */
+const IMAGINED = 1.25;
+
 type Pair = [before: number, after: number];
 
 /**
@@ -26,9 +29,10 @@ export function estimateDifference(
   if (sums.n === 0) return estimateMean(sums);
   const mean = sums.wx / sums.n;
   const bound = range ? widthOf(range, better) : least >= 0 && most <= 1 ? 1 : undefined;
-  const width = bound ?? most - least;
+  // A few values seldom reach the ends of their range.
+  const width = bound ?? ((most - least) * (sums.n + 1)) / (sums.n - 1);
   if (width === 0 || (bound === undefined && sums.n < 2)) return { mean, low: null, high: null };
-  const { low, high } = estimateMean(addValue(addValue(sums, -width), width));
+  const { low, high } = estimateMean(addValue(addValue(sums, -width, 1, IMAGINED), width, 1, IMAGINED));
   const limit = bound ?? Number.POSITIVE_INFINITY;
   return {
     mean,

@@ -14,7 +14,11 @@ export function targetNamed(name: string, { module, command }: Whereabouts = {})
   if (command) return { genkit: name, command };
   if (/^https?:\/\//i.test(name)) return { url: name };
   const isModel = Object.entries(PROVIDERS).some(([provider, { aliases = [], bare }]) => {
-    return bare?.test(name) || [provider, ...aliases].some((prefix) => name.toLowerCase().startsWith(`${prefix}/`));
+    // Flows are often named in camel case, and models never are.
+    return (
+      (bare?.test(name) && name === name.toLowerCase()) ||
+      [provider, ...aliases].some((prefix) => name.toLowerCase().startsWith(`${prefix}/`))
+    );
   });
   return isModel ? { model: name } : { genkit: name };
 }
