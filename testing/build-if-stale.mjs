@@ -11,7 +11,7 @@ const isNewer = (path) => {
 };
 const sourcesIn = (folder) =>
   readdirSync(folder)
-    .filter((name) => !/^(\.|dist$|docs$|node_modules$|package-lock|testing$)|\.test\.ts$/.test(name))
+    .filter((name) => !/^(\.|dist$|node_modules$|package-lock|testing$)|\.test\.ts$/.test(name))
     .map((name) => join(folder, name));
 
 if (isNewer('.')) execSync('npm run build', { stdio: 'inherit' });
