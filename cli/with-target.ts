@@ -61,13 +61,14 @@ export async function withTarget<T>(
   const { targetNamed } = await import('../evaluator/targets/name.ts');
   const { openTarget } = await import('../evaluator/targets/open.ts');
   const { parseOrThrow } = await import('../model/errors.ts');
-  const { client, config, url, key, temporary } = connection;
+  const { client, config, url, temporary } = connection;
   const context = await runContextIn(flags);
   const isDeclared = !flags.module && !flags.command && Object.hasOwn(config.targets, name);
   const declared = isDeclared ? config.targets[name] : undefined;
   const entry = declared ?? parseOrThrow(targetSchema, targetNamed(name, flags), name);
   const folder = declared && config.file ? dirname(config.file) : undefined;
-  const traces = apiTraces({ url, key, temporary }, client);
+  // The app is given a key that can only send traces.
+  const traces = apiTraces({ url, ...(await client.createTicket()), temporary }, client);
   const signal = await interruption();
   const target = await openTarget(name, entry, { traces, folder, signal, prices: config.prices });
   const { concurrency, timeout } = flags;

@@ -18,6 +18,7 @@ import { ensurePartitions } from '../store/partitions.ts';
 import { tendEmbedded, vacuumQueues } from '../store/upkeep.ts';
 import { makeFirstAdminKey } from './access/first-key.ts';
 import { Gate } from './access/gate.ts';
+import { ticketFor } from './access/tickets.ts';
 import { readCertificate } from './access/tls.ts';
 import { createApp } from './app.ts';
 import type { Config } from './config.ts';
@@ -102,8 +103,13 @@ export async function startServer({
     // The certificate is for another name than localhost, so the owner's commands get a port of their own.
     const plain = tls && (await listen(handle, '127.0.0.1', 0));
     if (plain) closers.push(plain.close);
-    const owner = { url: plain ? `http://127.0.0.1:${plain.port}` : url, key: services.gate.ownerKey };
-    services.targets.destination.url = collector ? owner.url : (process.env.TRACEGRADE_URL ?? url);
+    const owner = { url: plain ? `http://127.0.0.1:${plain.port}` : url, key: services.gate.owner.secret };
+    Object.assign(
+      services.targets.destination,
+      collector
+        ? { url: owner.url, key: ticketFor(services.gate.owner, Infinity) }
+        : { url: process.env.TRACEGRADE_URL ?? url, key: process.env.TRACEGRADE_KEY },
+    );
     const runs = roles.includes('evaluator') && !temporary && workOnRuns(services);
     closers.push(async () => runs);
     await announce(database, data, owner);

@@ -66,7 +66,8 @@ test('no receiver lets a secret into the database, wherever in a record it is', 
   expect(everything).toContain('Card [REDACTED:card]');
   expect(everything).not.toMatch(/marmalade|411111111111/);
   const stored = await storedTrace(server, traceId);
-  expect(stored.spans.find(({ spanId }) => spanId === spans[1].spanId).attributes).toMatchObject({
+  const root = stored.spans.find(({ spanId }) => spanId === spans[1].spanId);
+  expect(Object.fromEntries(root.attributes)).toMatchObject({
     nested: { list: ['[REDACTED:email]', '[REDACTED:card]'] },
     user: { ssn: '[REDACTED:attribute]' },
   });

@@ -45,6 +45,13 @@ export const ACCESS_ROUTES = {
     params: z.object({ name }),
     response: keySchema,
   },
+  createTicket: {
+    method: 'POST',
+    path: '/api/tickets',
+    summary: "A stand-in for the caller's key that can only send traces, for a week",
+    role: 'ingest',
+    response: z.object({ key: z.string().optional().describe('Absent if the server needs no key') }),
+  },
   signIn: {
     method: 'POST',
     path: '/api/sign-in',

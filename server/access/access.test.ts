@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { status } from '@grpc/grpc-js';
 import { sql } from 'kysely';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -6,6 +7,7 @@ import { createClient } from '../../model/api/client.ts';
 import { ROUTES } from '../../model/api/routes.ts';
 import { ask, bearer, grpcCode, makeKey, makeKeys, statusOf } from '../../testing/access.ts';
 import { describeEngines } from '../../testing/databases.ts';
+import { ragProject } from '../../testing/rag-app.ts';
 import { serverForSuite } from '../../testing/server.ts';
 import { flowSpans, newId, otlpJson } from '../../testing/spans.ts';
 import { storedTrace } from '../../testing/stored.ts';
@@ -59,7 +61,7 @@ describe('on loopback with no key', () => {
 });
 
 describe('with keys', () => {
-  const server = serverForSuite();
+  const server = serverForSuite(() => ({ config: { targets: { qa: { module: join(ragProject(), 'app.ts') } } } }));
   const keys = {};
   beforeAll(async () => Object.assign(keys, await makeKeys(server)) && undefined);
 
@@ -119,16 +121,35 @@ describe('with keys', () => {
     expect(await statusOf(server, 'GET /api/traces', basic(keys.admin))).toBe(401);
   });
 
-  test("Langfuse's media upload works without the key, only at its own address and only for a while", async () => {
+  test("Langfuse's media upload works without the key, but only for a while", async () => {
     const traceId = newId();
     const asked = JSON.stringify({ traceId, sha256Hash: btoa(newId()) });
     const { uploadUrl } = JSON.parse((await ask(server, 'POST /api/public/media', bearer(keys.ingest), asked)).body);
     const put = async (url) => (await fetch(url, { method: 'PUT', body: 'image' })).status;
     expect(await put(uploadUrl)).toBe(200);
-    expect(await put(uploadUrl.replace(traceId, newId()))).toBe(401);
+    expect(await put(uploadUrl.replace(/_\d{13}_/, '_9999999999999_'))).toBe(401);
     const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 3_600_000);
     onTestFinished(() => clock.mockRestore());
     expect(await put(uploadUrl)).toBe(401);
+  });
+
+  test('a ticket can only send, cannot prolong itself, and ends with its key', async () => {
+    const { key, name } = await makeKey(server, 'admin');
+    const ticketOf = async (held) => (await createClient({ url: server.url, key: held }).createTicket()).key;
+    const ticket = await ticketOf(key);
+    expect(await ticketOf(ticket)).toBe(ticket);
+    expect(await statusOf(server, 'GET /api/traces', bearer(ticket))).toBe(403);
+    expect(await grpcCode(server, bearer(ticket))).toBe(status.OK);
+    await createClient(server.owner).revokeKey({ params: { name } });
+    expect(await grpcCode(server, bearer(ticket))).toBe(status.UNAUTHENTICATED);
+  });
+
+  test("a run's target can send its spans", async () => {
+    const client = createClient(server.owner);
+    const { id } = await client.startRun({ body: { target: 'qa', rows: ['When do you open?'], metrics: [] } });
+    await expect.poll(() => client.getRun({ params: { id } })).toMatchObject({ status: 'finished', warnings: [] });
+    const [{ evalCase }] = (await client.listRunRows({ params: { id } })).rows;
+    expect((await storedTrace(server, evalCase.traceIds[0])).spans).not.toEqual([]);
   });
 
   test('Genkit, which sets no header, gives an ingest key in the address', async () => {

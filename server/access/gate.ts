@@ -3,23 +3,19 @@ import { parse as parseCookies } from 'hono/utils/cookie';
 import type { KeyRole } from '../../model/api/route.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Database } from '../../store/database.ts';
-import { findSignIn, type KeyRow, readKeys } from '../../store/keys.ts';
+import { findSignIn, readKeys } from '../../store/keys.ts';
 import type { Sql } from '../../store/schema.ts';
 import { KeyCache, type KeySet } from './key-cache.ts';
 import { checkLocal, checkSameOrigin, isLoopback } from './origins.ts';
 import { hashOf, newKey } from './secrets.ts';
-import { ticketHolder } from './upload-tickets.ts';
+import { isTicket, type Key, readTicket } from './tickets.ts';
 
 export const SIGN_IN_COOKIE = 'tracegrade_sign_in';
-
-export type Key = Pick<KeyRow, 'id' | 'name' | 'role' | 'hash'>;
 
 export type Visit = {
   headers: IncomingHttpHeaders;
   /** From a sender that can set nothing but the address. */
   keyInPath?: string;
-  /** The address, if it has an upload ticket. */
-  ticketed?: URL;
 };
 
 const GRANTS: Record<KeyRole, KeyRole[]> = {
@@ -31,17 +27,15 @@ const GRANTS: Record<KeyRole, KeyRole[]> = {
 
 /** Decides who may do what, for HTTP and gRPC alike. */
 export class Gate {
-  /** An admin key that is in no database and ends with this process, for commands of whoever started it. */
-  readonly ownerKey: string;
-  readonly owner: Key;
+  /** An admin key for whoever started this process. It is in no database, and ends with the process. */
+  readonly owner: Key & { secret: string };
   readonly keys: KeyCache;
   readonly #db: Sql;
   readonly #onLoopback: boolean;
 
   constructor(database: Database, host: string) {
     const { key, stored } = newKey('owner', 'admin');
-    this.ownerKey = key;
-    this.owner = { id: 'owner', ...stored };
+    this.owner = { ...stored, id: 'owner', secret: key };
     const db = database.pool({ size: 1, urgent: true, timeoutMs: 8000 });
     this.keys = new KeyCache(() => readKeys(db));
     this.#db = database.sql;
@@ -52,35 +46,31 @@ export class Gate {
    * Gives the key behind a visit, or undefined if the server needs none: it is on loopback and has never had one.
    * Refuses with a `UserError` of 401 or 403. If the database cannot say, its own error comes through instead.
    */
-  async admit(visit: Visit, role: KeyRole): Promise<Key | undefined> {
-    const presented = visit.keyInPath ?? keyInHeaders(visit.headers, role);
-    const hash = presented && hashOf(presented);
-    if (hash === this.owner.hash) return this.owner;
+  async admit({ headers, keyInPath }: Visit, role: KeyRole): Promise<Key | undefined> {
+    const presented = keyInPath ?? keyInHeaders(headers, role);
     const keys = await this.keys.recent();
-    if (this.#onLoopback && !keys.everHadKeys) return void checkLocal(visit.headers);
+    if (this.#onLoopback && !keys.everHadKeys) return void checkLocal(headers);
 
-    const key = hash ? await this.#byHash(hash, keys) : await this.#withoutKey(visit, keys);
+    const key = presented ? await this.#identify(presented, keys) : await this.#signedIn(headers);
     if (!GRANTS[key.role].includes(role)) {
       throw new UserError(`this needs the role ${role}, and the key "${key.name}" has the role ${key.role}`, 403);
     }
-    if (visit.keyInPath && key.role !== 'ingest') {
+    if (keyInPath && key.role !== 'ingest') {
       throw new UserError('only an ingest key may be part of an address, since addresses end up in logs', 403);
     }
     return key;
   }
 
-  async #byHash(hash: string, keys: KeySet): Promise<Key> {
+  async #identify(presented: string, keys: KeySet): Promise<Key> {
+    const hash = hashOf(presented);
+    if (hash === this.owner.hash) return this.owner;
+    const among = ({ byHash }: KeySet): Key | undefined =>
+      isTicket(presented) ? readTicket(presented, [this.owner, ...byHash.values()]) : byHash.get(hash);
     // Another process may have made it a moment ago, and a sender that is told 401 throws its batch away.
-    const key = keys.byHash.get(hash) ?? (await this.keys.latest()).byHash.get(hash);
-    return key ?? unauthenticated('the key is unknown or has been revoked');
+    return among(keys) ?? among(await this.keys.latest()) ?? unauthenticated('the key is unknown, revoked or expired');
   }
 
-  async #withoutKey({ headers, ticketed }: Visit, keys: KeySet): Promise<Key> {
-    if (ticketed) {
-      const holderAmong = ({ byHash }: KeySet): Key | undefined =>
-        ticketHolder(ticketed, [this.owner, ...byHash.values()]);
-      return holderAmong(keys) ?? holderAmong(await this.keys.latest()) ?? unauthenticated('the ticket is not valid');
-    }
+  async #signedIn(headers: IncomingHttpHeaders): Promise<Key> {
     const token = parseCookies(headers.cookie ?? '', SIGN_IN_COOKIE)[SIGN_IN_COOKIE];
     if (!token) return unauthenticated('this server needs a key: send the header `Authorization: Bearer <key>`');
     checkSameOrigin(headers);

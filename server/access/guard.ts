@@ -5,8 +5,8 @@ import type { Admit } from '../../collector/otlp-grpc.ts';
 import { Refusal } from '../../collector/refusal.ts';
 import type { KeyRole } from '../../model/api/route.ts';
 import { UserError } from '../../model/errors.ts';
-import type { Gate, Key, Visit } from './gate.ts';
-import { addTicket } from './upload-tickets.ts';
+import type { Gate, Visit } from './gate.ts';
+import { type Key, ticketFor } from './tickets.ts';
 
 declare module 'hono' {
   interface ContextVariableMap {
@@ -17,6 +17,8 @@ declare module 'hono' {
 
 /** The collector's routes are served under this too, for senders that cannot set a header. */
 export const KEY_IN_PATH = '/key/:key';
+
+const UPLOAD_MS = 15 * 60_000;
 
 type Place = { method: string; path: string };
 
@@ -51,9 +53,10 @@ async function admitToCollector(gate: Gate, c: Context<Env>, route: Place): Prom
     const key = await admitSender(gate, {
       headers: c.env.incoming.headers,
       keyInPath: route.path.startsWith(KEY_IN_PATH) ? c.req.path.split('/')[2] : undefined,
-      ticketed: route.method === 'PUT' && c.req.query('ticket') ? new URL(c.req.url) : undefined,
     });
-    c.set('presign', (url) => key && addTicket(url, key));
+    c.set('presign', (url) => {
+      if (key) url.pathname = `/key/${ticketFor(key, UPLOAD_MS)}${url.pathname.replace(/^\/key\/[^/]+/, '')}`;
+    });
     return undefined;
   } catch (error) {
     return refuse(c, error);

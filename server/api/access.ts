@@ -5,10 +5,12 @@ import { UserError } from '../../model/errors.ts';
 import { deleteSignIn, insertKey, insertSignIn, type KeyRow, readKeys, revokeKey } from '../../store/keys.ts';
 import { bearerKey, SIGN_IN_COOKIE } from '../access/gate.ts';
 import { hashOf, newKey, newSecret } from '../access/secrets.ts';
+import { ticketFor } from '../access/tickets.ts';
 import type { Services } from '../services.ts';
 import type { Handlers } from './mount.ts';
 
 const SIGN_IN_SECONDS = 14 * 24 * 3600;
+const TICKET_MS = 7 * 24 * 3_600_000;
 
 export function accessHandlers({ db, gate }: Services): Handlers<typeof ACCESS_ROUTES> {
   const forgetSignIn = async (c: Context): Promise<void> => {
@@ -30,6 +32,10 @@ export function accessHandlers({ db, gate }: Services): Handlers<typeof ACCESS_R
       if (!row) throw new UserError(`no key in use is named "${name}"`, 404);
       await gate.keys.latest();
       return describeKey(row);
+    },
+    createTicket(_, c) {
+      const key = c.get('key');
+      return { key: key && ticketFor(key, TICKET_MS) };
     },
     async signIn(_, c) {
       const key = c.get('key');
