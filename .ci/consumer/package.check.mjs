@@ -26,6 +26,11 @@ test('both exports load from ES modules and CommonJS, as one copy', async () => 
   }
 });
 
+test("the app's own OpenTelemetry API is the only one", () => {
+  const fromPackage = createRequire(require.resolve('tracegrade/instrumentation'));
+  assert.equal(fromPackage.resolve('@opentelemetry/api'), require.resolve('@opentelemetry/api'));
+});
+
 test('the instrumentation loads no server code', () => {
   const hook = `export const load = (url, context, next) => (process._rawDebug(url), next(url, context))`;
   const script = `require('node:module').register(${JSON.stringify(`data:text/javascript,${hook}`)});
@@ -40,11 +45,13 @@ test('the instrumentation loads no server code', () => {
   );
 });
 
-test('the demo scores traces', { timeout: 180_000 }, async (t) => {
+test('the demo scores traces and serves its dashboard', { timeout: 180_000 }, async (t) => {
   const demo = spawn('node_modules/.bin/tracegrade', ['demo', '--port', '0'], { stdio: ['ignore', 'pipe', 'inherit'] });
   const exited = once(demo, 'exit');
   t.after(() => demo.kill() && exited);
   const [url] = /http:\S+/.exec(await Promise.race([once(demo.stdout, 'data'), exited]));
   const stats = async () => (await fetch(`${url}/api/stats`)).json();
   while (!(await stats()).metrics.some(({ count }) => count > 0)) await sleep(250);
+  const [script] = /\/assets\/[^"]+\.js/.exec(await (await fetch(url)).text());
+  assert.equal((await fetch(url + script)).status, 200);
 });
