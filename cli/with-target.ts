@@ -5,6 +5,7 @@ import type { PluginMetric } from '../evaluator/targets/target.ts';
 import type { Destination } from '../evaluator/targets/traces.ts';
 import type { Json, JsonObject } from '../model/json.ts';
 import { type AppFlags, addAppOptions } from './app-options.ts';
+import { warnOfOtherConfig } from './other-config.ts';
 import { untilStopped } from './until-stopped.ts';
 import { addServerOptions, type Connection, type ServerChoice } from './with-server.ts';
 
@@ -63,6 +64,7 @@ export async function withTarget<T>(
   const { parseOrThrow } = await import('../model/errors.ts');
   const { client, config, url, temporary } = connection;
   const context = await runContextIn(flags);
+  if (config.extractorRules.size > 0) await warnOfOtherConfig(connection);
   const isDeclared = !flags.module && !flags.command && Object.hasOwn(config.targets, name);
   const declared = isDeclared ? config.targets[name] : undefined;
   const entry = declared ?? parseOrThrow(targetSchema, targetNamed(name, flags), name);
