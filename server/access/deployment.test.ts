@@ -9,6 +9,7 @@ import { createClient } from '../../model/api/client.ts';
 import { ask, bearer, grpcCode, makeKey, statusOf } from '../../testing/access.ts';
 import { runCli, startServing } from '../../testing/cli.ts';
 import { POSTGRES_URL, scratchDatabase, scratchFolder } from '../../testing/databases.ts';
+import { startModelServer, TEST_KEY } from '../../testing/model-server.ts';
 import { startTestServer } from '../../testing/server.ts';
 
 const KEY = /tgk_[\da-f]{48}/;
@@ -136,4 +137,21 @@ test.each([
   const { message } = await startTestServer({ flags: { databaseUrl }, database: {} }).catch((error) => error);
   expect(message).toMatch(/^(cannot open )?the database/);
   expect(message).not.toContain('horse');
+});
+
+test("a provider's key shows nowhere, even if the provider repeats it", async () => {
+  const provider = await startModelServer(() => ({ status: 400, body: { error: { message: `Bad: ${TEST_KEY}` } } }));
+  onTestFinished(provider.close);
+  const model = { model: 'openai/gpt-4o-mini', baseUrl: `${provider.url}/v1`, apiKey: TEST_KEY };
+  const { client, ...server } = await start({ config: { judge: model, targets: { model: { model } } } });
+  const paths = ['runs', 'targets', 'targets/model', 'config/files', 'openapi.json'];
+  for (const target of [undefined, 'model']) {
+    const body = { target, rows: [{ prompt: 'Hi', response: 'Hello' }], metrics: ['coherence'] };
+    const { id } = await client.startRun({ body });
+    await expect.poll(async () => (await client.getRun({ params: { id } })).endedMs).not.toBeNull();
+    paths.push(`runs/${id}/rows`);
+  }
+  const answers = await Promise.all(paths.map((path) => ask(server, `GET /api/${path}`)));
+  for (const { body } of answers.slice(-2)) expect(body).toContain('Bad: [key]');
+  expect(JSON.stringify([answers, server.logged])).not.toContain(TEST_KEY);
 });
