@@ -25,7 +25,7 @@ export async function withTarget<T>(
   const { server, prices, context, concurrency, timeoutMs } = options;
   const extractors = extractorsOf(options);
   const traces: Traces & { close?(): Promise<void> } = server
-    ? apiTraces(server, createClient(server))
+    ? await serverTraces(server)
     : await localTraces((trace) => tracedCase(trace, extractors, prices));
   try {
     const target = await open(choice, traces, options);
@@ -35,6 +35,12 @@ export async function withTarget<T>(
   } finally {
     await traces.close?.();
   }
+}
+
+/** The app is given a key that can only send traces. */
+async function serverTraces(server: NonNullable<CallOptions['server']>): Promise<Traces> {
+  const client = createClient(server);
+  return apiTraces({ url: server.url, ...(await client.createTicket()) }, client);
 }
 
 async function open(choice: TargetChoice, traces: Traces, { prices, signal }: CallOptions): Promise<Target> {
