@@ -3,8 +3,14 @@ import { Command } from 'commander';
 import { VERSION } from '../server/version.ts';
 import { acceptGenkitArguments } from './app-options.ts';
 import { addDatasetConvert } from './dataset-convert.ts';
+import { addDatasetExport } from './dataset-export.ts';
+import { addDatasetImport } from './dataset-import.ts';
 import { addDatasetSynthesize } from './dataset-synthesize.ts';
 import { addDemo } from './demo.ts';
+import { addEvalCompare } from './eval-compare.ts';
+import { addEvalExtractData } from './eval-extract-data.ts';
+import { addEvalFlow } from './eval-flow.ts';
+import { addEvalRun } from './eval-run.ts';
 import { reportFailure } from './failure.ts';
 import { addFlowBatchRun } from './flow-batch-run.ts';
 import { addFlowRun } from './flow-run.ts';
@@ -21,9 +27,15 @@ const COMMANDS = [
   addDemo,
   addFlowRun,
   addFlowBatchRun,
+  addEvalExtractData,
+  addEvalRun,
+  addEvalFlow,
+  addEvalCompare,
   addMetricsList,
   addTracesReprocess,
   addDatasetConvert,
+  addDatasetImport,
+  addDatasetExport,
   addDatasetSynthesize,
   addKeysCreate,
   addKeysList,

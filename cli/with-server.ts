@@ -17,13 +17,17 @@ export function addServerOptions(command: Command): Command {
 }
 
 /** Calls `run` against the server at `--url`, else the one that holds the data folder, else one started for it. */
-export async function withServer<T>(choice: ServerChoice, run: (connection: Connection) => Promise<T>): Promise<T> {
+export async function withServer<T>(
+  choice: ServerChoice,
+  run: (connection: Connection) => Promise<T>,
+  loaded?: Config,
+): Promise<T> {
   const { createClient } = await import('../model/api/client.ts');
   const { loadConfig } = await import('../server/config.ts');
-  const config = await loadConfig(choice.config);
+  const config = loaded ?? (await loadConfig(choice.config));
   const runAt = (url: string, key = choice.key ?? process.env.TRACEGRADE_KEY, temporary = false): Promise<T> =>
     run({ client: createClient({ url, key }), url, key, config, temporary });
-  const given = choice.url ?? (choice.data || choice.databaseUrl ? undefined : process.env.TRACEGRADE_URL);
+  const given = givenUrl(choice);
   if (given) return runAt(given);
 
   const { resolveOptions } = await import('../server/options.ts');
@@ -49,4 +53,16 @@ export async function withServer<T>(choice: ServerChoice, run: (connection: Conn
   } finally {
     await server.stop();
   }
+}
+
+export function givenUrl({ url, data, databaseUrl }: ServerChoice): string | undefined {
+  return url ?? (data || databaseUrl ? undefined : process.env.TRACEGRADE_URL);
+}
+
+/** Whether `withServer` would do without starting an embedded database. */
+export async function hasServer(choice: ServerChoice, config: Config): Promise<boolean> {
+  if (givenUrl(choice)) return true;
+  const { resolveOptions } = await import('../server/options.ts');
+  const { data, databaseUrl } = resolveOptions({ data: choice.data, databaseUrl: choice.databaseUrl }, config);
+  return Boolean(databaseUrl ?? (await (await import('../server/holder.ts')).findHolder(data)));
 }

@@ -102,7 +102,7 @@ export async function withPluginMetrics<T>(
 }
 
 /** Aborts at Ctrl+C, so that what was started is ended. */
-async function interruption(): Promise<AbortSignal> {
+export async function interruption(): Promise<AbortSignal> {
   const { UserError } = await import('../model/errors.ts');
   const controller = new AbortController();
   void untilStopped().then(() => controller.abort(new UserError('The run was interrupted.')));

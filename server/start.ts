@@ -26,6 +26,7 @@ import { announce, type OwnerAccess } from './holder.ts';
 import { listen } from './listen.ts';
 import { listenGrpc } from './listen-grpc.ts';
 import type { ServerOptions } from './options.ts';
+import { storeLeftRuns } from './runs/requests.ts';
 import { configuredTargets } from './runs/targets.ts';
 import { workOnRuns } from './runs/worker.ts';
 import type { Services } from './services.ts';
@@ -93,6 +94,11 @@ export async function startServer({
   try {
     const background = runBackgroundWork(services, times);
     closers.push(() => background);
+    const storeLeft = async (): Promise<void> => (database.embedded ? storeLeftRuns(database.sql, data) : undefined);
+    // A command that starts a server asks for them at once. A failure is logged when it comes again.
+    await storeLeft().catch(() => {});
+    const storing = repeat({ name: 'storing left runs', everyMs: 2000, signal: controller.signal, log }, storeLeft);
+    closers.push(() => storing);
     const collector = roles.includes('collector') ? createCollector(database, log, redactor) : undefined;
     const handle = getRequestListener(createApp(services, collector).fetch);
     const http = await listen(handle, host, options.port, tls);

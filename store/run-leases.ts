@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { type Selectable, sql } from 'kysely';
-import type { Run, RunProgress } from '../model/api/runs.ts';
+import { newRunId, type Run, type RunProgress } from '../model/api/runs.ts';
 import { UserError } from '../model/errors.ts';
 import { LEASE_END } from './leases.ts';
 import { putRows } from './run-rows.ts';
@@ -9,10 +8,6 @@ import type { Sql } from './schema.ts';
 
 export type RunLease = { id: string; holder: string };
 export type ClaimedRun = Selectable<RunTables['runs']> & RunLease;
-
-export function newRunId(): string {
-  return randomUUID().replaceAll('-', '');
-}
 
 /** Takes the oldest of the server's runs that nobody is working on. */
 export async function claimRun(db: Sql): Promise<ClaimedRun | undefined> {

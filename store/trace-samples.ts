@@ -17,3 +17,16 @@ export async function sampleTraceIds(db: Sql, filter: Filter, size: number, seed
     ) sample order by started_at desc, trace_id desc`.execute(db);
   return rows.map(({ trace_id }) => trace_id);
 }
+
+/**
+ * How many traces that had arrived `by` some time, which is by default now, are about to settle. Those that are due
+ * much later have no top span, and so are no finished runs.
+ */
+export async function countUnsettled(db: Sql, by?: Date): Promise<{ count: number; by: Date }> {
+  const { rows } = await sql<{ count: number; by: Date }>`
+    select time as by,
+      (select coalesce(sum(cardinality(trace_ids)), 0) from notes where task is null and arrived_at <= time) +
+      (select count(*) from waiting_traces where since <= time and due_at <= time + interval '3 s') as count
+    from coalesce(${by ?? null}::timestamptz, now()) time`.execute(db);
+  return rows[0] as { count: number; by: Date };
+}

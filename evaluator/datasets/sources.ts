@@ -14,8 +14,7 @@ const REASONS = new Map([
 /** The rows of a path, of `-` for standard input, or of an `https://`, `gs://` or `bq://` address. */
 export async function* sourceRows(source: string, signal?: AbortSignal): Rows {
   const scheme = /^([a-z][a-z\d]+):\/\//i.exec(source)?.[1]?.toLowerCase();
-  // A signed address carries its secret in the query, which must stay out of messages.
-  const name = scheme?.startsWith('http') ? source.replace(/(?<=\/\/)[^/]*@|[?#].*/gs, '') : source;
+  const name = shownSource(source);
   try {
     if (scheme === 'bq') yield* (await import('./google.ts')).tableRows(source);
     else yield* fileRows(await open(source, scheme, name, signal));
@@ -23,6 +22,11 @@ export async function* sourceRows(source: string, signal?: AbortSignal): Rows {
     if (error instanceof UserError || signal?.aborted) throw error;
     throw unreadable(name, error, source);
   }
+}
+
+/** A signed address carries its secret in the query, which must stay out of messages. */
+export function shownSource(source: string): string {
+  return /^https?:\/\//i.test(source) ? source.replace(/(?<=\/\/)[^/]*@|[?#].*/gs, '') : source;
 }
 
 /** Says why a source cannot be read. `name` is how `source` may be shown. */

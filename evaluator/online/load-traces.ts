@@ -1,14 +1,19 @@
 import type { Reconstruction } from '../../model/reconstruction.ts';
 import type { Trace } from '../../model/span.ts';
 import { assembleTrace } from '../../otlp/assemble.ts';
-import { type FragmentQuery, readArrivals, readFragments } from '../../store/fragments.ts';
+import { type FragmentQuery, readArrivals, readFragments, type StoredFragment } from '../../store/fragments.ts';
 import { groupByLane, laneOf } from '../../store/lanes.ts';
 import type { Sql } from '../../store/schema.ts';
 import type { StoredTrace } from '../../store/trace-reads.ts';
 import { reconstructExtracted } from '../extractors/apply.ts';
 import { chunkBySize, MAX_TRACE_BYTES } from './trace-chunks.ts';
 
-export type LoadedTrace = { stored: StoredTrace; trace: Trace; reconstruction: Reconstruction };
+export type LoadedTrace = {
+  stored: StoredTrace;
+  fragments: StoredFragment[];
+  trace: Trace;
+  reconstruction: Reconstruction;
+};
 
 /**
  * Rebuilds settled traces' cases from their fragments, in bounded memory and in no set order. It runs no user code.
@@ -24,7 +29,12 @@ export async function* loadTraces(db: Sql, traces: StoredTrace[]): AsyncGenerato
         // Later arrivals belong to the next revision, which the stored scores know nothing of.
         const settled = fragments.get(idOf(stored))?.filter(({ arrivedAt }) => arrivedAt <= stored.lastArrivedAt);
         const trace = assembleTrace(idOf(stored), settled ?? []);
-        yield { stored, trace, reconstruction: reconstructExtracted(trace, stored.extracted) };
+        yield {
+          stored,
+          fragments: settled ?? [],
+          trace,
+          reconstruction: reconstructExtracted(trace, stored.extracted),
+        };
       }
     }
   }

@@ -1,5 +1,6 @@
 import type { EvalCase } from '../../model/eval-case.ts';
 import type { TracedCase } from '../../model/run.ts';
+import { asRetrieved } from '../datasets/formats/genkit.ts';
 import { outputReading } from '../datasets/rows/genkit.ts';
 import type { Target, TargetReply } from '../targets/target.ts';
 
@@ -34,7 +35,11 @@ function doneIn({ evalCase, extracted }: TracedCase): Partial<EvalCase> {
   const unrecorded = evalCase.unrecorded?.filter((field) => field === 'context' || extracted.includes(field));
   return defined({
     // A retriever that found nothing must not be credited with the dataset's documents.
-    context: context.length > 0 || retrievals || extracted.includes('context') ? context : undefined,
+    context: extracted.includes('context')
+      ? context
+      : context.length > 0 || retrievals
+        ? asRetrieved(context)
+        : undefined,
     intermediate_events,
     retrievals,
     finish_reason,

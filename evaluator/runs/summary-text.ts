@@ -15,7 +15,7 @@ export function formatComparison(comparison: Comparison): string {
   return formatSheet(comparisonSheet(comparison));
 }
 
-function formatSheet({ header, rows, notes }: Sheet): string {
+export function formatSheet({ header, rows, notes }: Sheet): string {
   return [...(rows.length > 0 ? [formatTable(header, rows), ''] : []), ...notes.map(oneLine)].join('\n').trimEnd();
 }
 
@@ -101,6 +101,6 @@ function percent(share: number | null): string {
   return `${share === 0 || share === 1 ? share * 100 : Math.min(99.9, Math.max(0.1, Math.round(share * 1000) / 10))}%`;
 }
 
-function counted(count: number, thing: string): string {
+export function counted(count: number, thing: string): string {
   return `${count.toLocaleString('en')} ${thing}${count === 1 ? '' : 's'}`;
 }

@@ -80,7 +80,7 @@ export const flag = z.stringbool().default(false);
 const name = z.object({ name: z.string() });
 const example = name.extend({ id: z.string() });
 const version = wholeNumber.optional().describe('Default: the newest');
-const format = z.string().describe('cases, genkit, vertex, gemini, openai, csv or parquet');
+export const formatSchema = z.string().describe('cases, genkit, vertex, gemini, openai, csv or parquet');
 const rows = z.array(jsonSchema).describe('Rows in any shape that a file may have, such as `{ input, reference }`');
 
 export const DATASET_ROUTES = {
@@ -193,6 +193,7 @@ export const DATASET_ROUTES = {
       filename: z.string().max(300).optional().describe('For messages, and for its extension'),
       replace: flag.describe('The new version holds only these rows'),
       type: datasetSchema.shape.type.optional().describe('Of a dataset that is created. Default: flow'),
+      target: z.string().optional().describe("Checks the rows against this target, which becomes the dataset's"),
     }),
     body: 'file',
     response: changeSchema,
@@ -203,7 +204,7 @@ export const DATASET_ROUTES = {
     summary: 'A version as a file',
     role: 'read',
     params: name,
-    query: z.object({ version, format: format.default('cases') }),
+    query: z.object({ version, format: formatSchema.default('cases') }),
     response: 'file',
   },
   validateDataset: {
@@ -217,18 +218,5 @@ export const DATASET_ROUTES = {
       target: z.string().optional().describe("Default: the dataset's"),
     }),
     response: validationSchema,
-  },
-  extractTraces: {
-    method: 'GET',
-    path: '/api/extract',
-    summary: 'Settled traces as a dataset file, newest first. The header `x-matching-traces` counts all that match',
-    role: 'read',
-    filter: true,
-    query: z.object({
-      format: format.default('genkit'),
-      limit: wholeNumber.min(1).optional().describe('Default: all'),
-      seed: z.string().max(200).optional().describe('Takes a repeatable random sample of `limit`, not the newest'),
-    }),
-    response: 'file',
   },
 } as const satisfies Record<string, Route>;

@@ -1,6 +1,7 @@
 import { ACCESS_ROUTES } from './access.ts';
 import { CONFIG_FILE_ROUTES } from './config-files.ts';
 import { DATASET_ROUTES } from './datasets.ts';
+import { EXTRACTION_ROUTES } from './extraction.ts';
 import { FILTER_VALUE_ROUTES } from './filter-values.ts';
 import { RUN_TRACE_ROUTES } from './run-traces.ts';
 import { RUN_ROUTES } from './runs.ts';
@@ -15,6 +16,7 @@ export const ROUTES = {
   ...TRACE_ROUTES,
   ...STATS_ROUTES,
   ...DATASET_ROUTES,
+  ...EXTRACTION_ROUTES,
   ...RUN_ROUTES,
   ...TASK_ROUTES,
   ...CONFIG_FILE_ROUTES,

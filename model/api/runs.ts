@@ -7,6 +7,11 @@ import { flag, MAX_INT, wholeNumber } from './datasets.ts';
 import type { Route } from './route.ts';
 
 const runIdSchema = traceIdSchema;
+
+export function newRunId(): string {
+  return crypto.randomUUID().replaceAll('-', '');
+}
+
 const ENDINGS = ['finished', 'failed', 'cancelled', 'interrupted'] as const;
 
 const runSchema = z

@@ -4,6 +4,7 @@ import type { Services } from '../services.ts';
 import { VERSION } from '../version.ts';
 import { accessHandlers } from './access.ts';
 import { datasetHandlers } from './datasets.ts';
+import { extractionHandlers } from './extraction.ts';
 import { filterValueHandlers } from './filter-values.ts';
 import { mountRoutes } from './mount.ts';
 import { openApiDocument } from './openapi.ts';
@@ -21,6 +22,7 @@ export function apiRoutes(services: Services): Hono {
     ...traceHandlers(services),
     ...statsHandlers(services),
     ...datasetHandlers(services),
+    ...extractionHandlers(services),
     ...runHandlers(services),
     ...taskHandlers(services),
     listConfigFiles: () => ({ files: services.config.sources }),

@@ -7,7 +7,6 @@ import { UserError } from '../../model/errors.ts';
 import type { EvalCase } from '../../model/eval-case.ts';
 import { changeDataset, type Draft } from '../../store/dataset-changes.ts';
 import * as stored from '../../store/datasets.ts';
-import { countMatching } from '../../store/trace-samples.ts';
 import type { Services } from '../services.ts';
 import { downloadCases } from './download.ts';
 import type { Handlers } from './mount.ts';
@@ -19,8 +18,8 @@ export function datasetHandlers({ db, targets }: Services): Handlers<typeof DATA
     validatorFor(type, target === null ? {} : await targets.describe(target));
 
   /** Makes a version, unless an example that `edit` puts is not valid. */
-  async function change(name: string, edit: (draft: Draft) => Promise<void>): Promise<DatasetChange> {
-    const check = await validator(await stored.getDataset(db, name));
+  async function change(name: string, edit: (draft: Draft) => Promise<void>, target?: string): Promise<DatasetChange> {
+    const check = await validator({ ...(await stored.getDataset(db, name)), ...(target && { target }) });
     return changeDataset(db, name, (draft) =>
       edit({ ...draft, put: (cases, options) => draft.put(allValid(cases, check), options) }),
     );
@@ -69,7 +68,7 @@ export function datasetHandlers({ db, targets }: Services): Handlers<typeof DATA
       const made = await change(params.name, (draft) => draft.put(cases(), { keepStored: reference === undefined }));
       return { ...made, skipped };
     },
-    async uploadDataset({ params: { name }, query: { filename, replace, type }, body }, { req }) {
+    async uploadDataset({ params: { name }, query: { filename, replace, type, target }, body }, { req }) {
       if (req.header('content-type')?.startsWith('multipart/')) {
         throw new UserError('send the file itself as the body, not a multipart form', 415);
       }
@@ -77,10 +76,16 @@ export function datasetHandlers({ db, targets }: Services): Handlers<typeof DATA
       const known = await stored.getDataset(db, name);
       if (type && type !== known.type) throw new UserError(`the dataset ${name} is of the type ${known.type}`, 409);
       try {
-        return await change(name, (draft) => {
-          if (replace) draft.clear();
-          return draft.put(readUpload({ name: filename, bytes: body }));
-        });
+        const made = await change(
+          name,
+          (draft) => {
+            if (replace) draft.clear();
+            return draft.put(readUpload({ name: filename, bytes: body }));
+          },
+          target,
+        );
+        if (target) await stored.updateDataset(db, name, { target });
+        return made;
       } catch (error) {
         if (created) await stored.deleteDataset(db, name, { unused: true });
         throw error;
@@ -96,12 +101,6 @@ export function datasetHandlers({ db, targets }: Services): Handlers<typeof DATA
       const cases = examples ? newExamples(examples) : stored.allExamples(db, await stored.snapshotOf(db, name));
       for await (const evalCase of cases) check.add(evalCase);
       return check.result;
-    },
-    async extractTraces({ filter, query: { format, limit, seed } }) {
-      if (seed !== undefined && limit === undefined) throw new UserError('query: a seed needs a limit');
-      const headers = { 'x-matching-traces': String(await countMatching(db, filter)) };
-      const cases = extract(db, { filter, limit, seed }, ({ reconstruction }) => reconstruction.evalCase);
-      return downloadCases(cases, format, { name: 'traces', headers });
     },
   };
 }

@@ -1,13 +1,12 @@
 import { once } from 'node:events';
-import { chmod, mkdir, stat, writeFile } from 'node:fs/promises';
+import { chmod } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { MessageChannel, Worker } from 'node:worker_threads';
 import type { Engine } from '../database.ts';
+import { makePrivate } from './folder.ts';
 import { lockFolder } from './lock.ts';
 import type { PortMessage } from './port-socket.ts';
-
-const STICKY = 0o1000;
 
 /** Locks the data folder, and starts PGlite on it in a thread of its own, since each query blocks that thread. */
 export async function startEmbedded(folder: string): Promise<Engine> {
@@ -40,13 +39,4 @@ export async function startEmbedded(folder: string): Promise<Engine> {
       await lock.release();
     },
   };
-}
-
-/** Traces hold people's conversations: only the owner may read them, and they must not be committed by accident. */
-async function makePrivate(folder: string): Promise<void> {
-  if (await mkdir(folder, { recursive: true, mode: 0o700 })) await writeFile(join(folder, '.gitignore'), '*\n');
-  const { mode, uid } = await stat(folder);
-  // Others need a folder such as /tmp, or a volume that belongs to them. What is put inside is private by itself.
-  const isShared = (mode & STICKY) !== 0 || uid !== process.getuid?.();
-  if (!isShared) await chmod(folder, 0o700);
 }

@@ -1,6 +1,7 @@
 import { type Content, textOf } from '../../../model/content.ts';
-import type { EvalCase } from '../../../model/eval-case.ts';
+import type { ContextDocument, EvalCase } from '../../../model/eval-case.ts';
 import type { Json } from '../../../model/json.ts';
+import { hasOwnText } from '../../messages/documents.ts';
 import { messageIn } from '../rows/content.ts';
 import { cellOf, extraColumns, type FlatRow, flatRow } from './flat-row.ts';
 import type { DatasetFormat } from './format.ts';
@@ -18,6 +19,14 @@ export function genkitRow(evalCase: EvalCase): FlatRow {
     reference: typeof expected === 'string' && messageIn(expected) ? cellOf(reference) : expected,
     traceIds,
   };
+}
+
+/** Genkit has a retriever's documents as their text, and as objects only those that an extractor rule gave. */
+export function asRetrieved(context: ContextDocument[]): ContextDocument[] {
+  return context.map((document) => {
+    const { value, ...plain } = document;
+    return hasOwnText(document) ? plain : document;
+  });
 }
 
 export function bareValue(content: Content | null | undefined): Json | undefined {

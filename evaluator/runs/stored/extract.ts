@@ -8,6 +8,8 @@ import { type LoadedTrace, loadTraces } from '../../online/load-traces.ts';
 /** Traces by their ids, or a filter's: all, the newest `limit`, or with a `seed` a sample of that size. */
 export type Selection = { traceIds: string[] } | { filter: Filter; limit?: number; seed?: string };
 
+export type Extracted = LoadedTrace & { historyFromSession: boolean };
+
 type Pager = (size: number) => Promise<StoredTrace[] | undefined>;
 
 const PAGE = { first: 32, largest: 1000, characters: 8 * 2 ** 20 };
@@ -16,14 +18,14 @@ const PAGE = { first: 32, largest: 1000, characters: 8 * 2 ** 20 };
  * Streams what `pick` makes of each selected trace, newest first or in the order of the ids. A page is held until all of it is in order, so
  * each page is sized by what the last one weighed.
  */
-export async function* extract<T>(db: Sql, selection: Selection, pick: (loaded: LoadedTrace) => T): AsyncGenerator<T> {
+export async function* extract<T>(db: Sql, selection: Selection, pick: (loaded: Extracted) => T): AsyncGenerator<T> {
   const nextPage = await pagerOf(db, selection);
   let size = PAGE.first;
   for (let page = await nextPage(size); page; page = await nextPage(size)) {
     const picked = new Map<StoredTrace, T>();
     let characters = 1;
     for await (const loaded of loadTraces(db, page)) {
-      picked.set(loaded.stored, pick(loaded));
+      picked.set(loaded.stored, pick({ ...loaded, historyFromSession: false }));
       characters += JSON.stringify(picked.get(loaded.stored)).length;
     }
     for (const stored of page) if (picked.has(stored)) yield picked.get(stored) as T;

@@ -8,6 +8,7 @@ import { type Models, missingModel } from '../../judge/lending.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';
 import type { PluginMetric } from '../../targets/target.ts';
 import { chooseMetrics } from '../choose-metrics.ts';
+import { counted } from '../summary-text.ts';
 
 export type MetricChoice = {
   /** Without them: the configured metrics, the plugins, and the free ones that apply. */
@@ -18,6 +19,7 @@ export type MetricChoice = {
   models: Models;
   /** Whether a target will answer the cases. */
   inferred: boolean;
+  signal?: AbortSignal;
 };
 
 /** The free metrics, each with the fields of which a case must have one for it to apply. */
@@ -57,6 +59,7 @@ export async function planRun(
   if (inferred) for (const field of GIVEN_BY_TARGET) unseen.delete(field);
   let read = 0;
   for await (const evalCase of cases) {
+    choice.signal?.throwIfAborted();
     read++;
     for (const field of unseen) if ([evalCase[field] ?? []].flat().length > 0) unseen.delete(field);
     for (const [metric, sum] of spent) {
@@ -82,4 +85,19 @@ export async function planRun(
     };
   });
   return { metrics, plan: { rows, metrics: estimates } };
+}
+
+/** What is about to be run, and what it should cost. */
+export function describePlan({ rows, metrics }: RunPlan): string {
+  const paid = metrics.filter(({ calls }) => calls > 0);
+  const dollars = (amount: number): string => (amount < 0.01 ? 'under $0.01' : `about $${amount.toFixed(2)}`);
+  const lines = paid.map(({ metric, calls, costUsd }) => {
+    return `  ${metric}: up to ${counted(calls, 'call')}, ${costUsd === null ? 'at a price that is not known' : dollars(costUsd)}`;
+  });
+  const known = dollars(paid.reduce((sum, { costUsd }) => sum + (costUsd ?? 0), 0));
+  const cost = paid.length === 0 ? 'nothing' : paid.some(({ costUsd }) => costUsd === null) ? 'not known' : known;
+  const names = metrics.map(({ metric }) => metric).join(', ');
+  return [`Scoring ${counted(rows, 'row')} with ${names}.`, `Expected cost of the metrics: ${cost}.`, ...lines].join(
+    '\n',
+  );
 }

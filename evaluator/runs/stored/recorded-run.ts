@@ -10,6 +10,8 @@ import { type Report, startReporter } from './reporter.ts';
 /** Where a run is kept: the database itself, or a server's API. */
 export type RunRecord = {
   report: Report;
+  /** Once it gives false, rows are no longer reported. */
+  takesRows?(): boolean;
   /** For a run that is resumed: the rows stored so far, scored or not. */
   earlier?(query: PageQuery): Promise<Page<RowResult>>;
 };
@@ -29,7 +31,7 @@ export function runLabel(id: string): string {
  */
 export async function* recordedRun(
   cases: AsyncIterable<EvalCase> | Iterable<EvalCase>,
-  { report, earlier }: RunRecord,
+  { report, earlier, takesRows }: RunRecord,
   { summary, inference, signal, ...options }: RecordedOptions,
 ): AsyncGenerator<RowResult> {
   const warnings: string[] = [];
@@ -53,7 +55,7 @@ export async function* recordedRun(
         kept.delete(row.index);
         const isStored =
           stored?.length && stored.length === row.scores.length && row.scores.every((s) => stored.includes(s));
-        return isStored ? undefined : reporter.add({ row, scored: true });
+        return isStored || takesRows?.() === false ? undefined : reporter.add({ row, scored: true });
       },
     });
     reporter.signal.throwIfAborted();

@@ -1,0 +1,63 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { formatNamed } from '../../evaluator/datasets/write.ts';
+import { type Extracted, extract } from '../../evaluator/runs/stored/extract.ts';
+import { asDatasetRows, extractedTrace } from '../../evaluator/runs/stored/extracted-rows.ts';
+import type { EXTRACTION_ROUTES, ExportedCase } from '../../model/api/extraction.ts';
+import { UserError } from '../../model/errors.ts';
+import type { Filter } from '../../model/filter.ts';
+import { jsonBatches } from '../../model/pages.ts';
+import { countMatching, countUnsettled } from '../../store/trace-samples.ts';
+import type { Services } from '../services.ts';
+import { download, downloadCases } from './download.ts';
+import type { Handlers } from './mount.ts';
+
+type Choice = { limit?: number; seed?: string };
+
+const PATIENCE_MS = 60_000;
+
+export function extractionHandlers({ db, stopping }: Services): Handlers<typeof EXTRACTION_ROUTES> {
+  async function headersFor(filter: Filter, { limit, seed }: Choice): Promise<Record<string, string>> {
+    if (seed !== undefined && limit === undefined) throw new UserError('query: a seed needs a limit');
+    return { 'x-matching-traces': String(await countMatching(db, filter)) };
+  }
+
+  /** Waits for what has arrived by now, and not for what comes later. Gives how many traces are still left. */
+  async function awaitSettling(signal: AbortSignal): Promise<number> {
+    let { count, by } = await countUnsettled(db);
+    for (const deadline = Date.now() + PATIENCE_MS; count > 0 && Date.now() < deadline; ) {
+      if (signal.aborted || stopping.aborted) break;
+      await sleep(100);
+      ({ count } = await countUnsettled(db, by));
+    }
+    return count;
+  }
+
+  return {
+    async extractTraces({ filter, query }) {
+      const headers = await headersFor(filter, query);
+      const format = formatNamed(query.format).name;
+      const traces = extract(db, { ...query, filter }, ({ reconstruction, stored }) =>
+        extractedTrace(reconstruction, stored.extracted),
+      );
+      return downloadCases(asDatasetRows(traces, filter, format), format, { name: 'traces', headers });
+    },
+    async exportCases({ filter, query }, { req }) {
+      const unsettled = String(await awaitSettling(req.raw.signal));
+      const headers = { 'x-unsettled-traces': unsettled, ...(await headersFor(filter, query)) };
+      async function* lines(): AsyncIterable<string> {
+        const cases = extract(db, { ...query, filter }, (loaded) => exportedCase(loaded, query.spans));
+        for await (const batch of jsonBatches(cases)) yield batch.map(({ body }) => `${body}\n`).join('');
+      }
+      return download(lines(), { ...formatNamed('cases'), name: 'traces', headers });
+    },
+  };
+}
+
+function exportedCase(loaded: Extracted, spans: boolean): ExportedCase {
+  const { reconstruction, stored, fragments, historyFromSession } = loaded;
+  const otlp =
+    spans || stored.extracted
+      ? fragments.map(({ signal, body }) => ({ signal, body: body.toString('base64') }))
+      : undefined;
+  return { ...extractedTrace(reconstruction, stored.extracted), flow: stored.summary.flow, historyFromSession, otlp };
+}
