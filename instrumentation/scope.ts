@@ -8,6 +8,8 @@ import { state } from './state.ts';
 export type Scope = {
   /** Names a batch of runs, to find them again. */
   label?: string;
+  /** Marks the traces as an evaluation run's, which keeps them out of production statistics. */
+  evaluation?: boolean;
   sessionId?: string;
   userId?: string;
   /** The right answer, for metrics that compare with one. */
@@ -31,6 +33,7 @@ export function withScope<Result>(scope: Scope, work: () => Result): Result {
     if (value !== undefined && value !== null) attributes[key] = typeof value === 'object' ? serialize(value) : value;
   };
   set(TRACEGRADE_ATTRIBUTES.label, scope.label);
+  if (scope.evaluation) attributes[TRACEGRADE_ATTRIBUTES.evaluation] = true;
   set('gen_ai.conversation.id', scope.sessionId);
   set('session.id', scope.sessionId);
   set('user.id', scope.userId);

@@ -66,7 +66,9 @@ create table traces (
   fragment_count integer not null,
   span_count integer not null,
   lane smallint not null,
+  own_scores smallint not null,
   llm boolean not null,
+  production boolean not null,
   error boolean not null,
   incomplete boolean not null,
   ${DIMENSIONS},
@@ -74,6 +76,7 @@ create table traces (
   user_id text,
   label text,
   tools text[] not null,
+  failed_tools text[] not null,
   metadata jsonb,
   score_metrics text[] not null,
   score_versions text[] not null,
@@ -106,9 +109,9 @@ export async function up(db: Kysely<unknown>): Promise<void> {
   for (const [name, columns] of Object.entries(ROLLUPS)) {
     await sql
       .raw(`
-        create table ${name}_deltas (lane smallint not null, bucket timestamptz not null, ${DIMENSIONS}, ${columns});
+        create table ${name}_deltas (lane smallint not null, bucket timestamptz not null, first_at timestamptz, ${DIMENSIONS}, ${columns});
         create table ${name}_rollups (
-          grain text, bucket timestamptz, series uuid, ${DIMENSIONS}, ${columns},
+          grain text, bucket timestamptz, series uuid, first_at timestamptz, ${DIMENSIONS}, ${columns},
           primary key (grain, bucket, series)
         ) with (fillfactor = 80)`)
       .execute(db);

@@ -6,6 +6,7 @@ export async function up(db: Kysely<unknown>): Promise<void> {
       id uuid primary key default gen_random_uuid(),
       created_at timestamptz not null default now(),
       kind text not null,
+      rule text,
       filter json not null,
       total integer not null default 0,
       dropped integer not null default 0,

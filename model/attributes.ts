@@ -7,6 +7,8 @@ export const TRACEGRADE_ATTRIBUTES = {
   /** Its own result, as JSON text. */
   output: 'tracegrade.output',
   label: 'tracegrade.label',
+  /** True on the spans of an evaluation run, which are kept out of production statistics. */
+  evaluation: 'tracegrade.evaluation',
   /** The right answer, as JSON text. */
   reference: 'tracegrade.reference',
   /** True on a span cut short by a stream left unread, or by exit. Its output is the part that was read. */

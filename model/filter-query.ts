@@ -26,7 +26,7 @@ export function queryToFilter(query: Record<string, string>): JsonObject {
   return filter;
 }
 
-const TYPED = /^(from$|to$|error$|llm$|duration\.|cost\.|score\.|feedback\.)/;
+const TYPED = /^(from$|to$|error$|llm$|production$|duration\.|cost\.|score\.|feedback\.)/;
 
 // Metadata keys and metric names may contain dots.
 function pathOf(name: string): string[] {

@@ -25,6 +25,8 @@ export const filterSchema = z
     error: z.boolean(),
     /** Whether the trace holds LLM work. */
     llm: z.boolean(),
+    /** Whether it holds LLM work and was not made by an evaluation run. */
+    production: z.boolean(),
     /** A tool that was called. */
     tool: z.string(),
     metadata: z.record(z.string(), z.string()),
@@ -43,4 +45,10 @@ export type Filter = z.infer<typeof filterSchema>;
 
 export function toDate(value: z.infer<typeof time>): Date {
   return new Date(value);
+}
+
+/** Narrows a filter to what statistics, rules and alerts see: production traffic, unless it asks for runs or a label. */
+export function inStatistics(filter: Filter): Filter {
+  const production = filter.production ?? (filter.label === undefined ? true : undefined);
+  return { ...filter, llm: filter.llm ?? true, production };
 }

@@ -23,8 +23,10 @@ export type Notice = { code: string; message: string };
 
 /** What lists, filters and statistics know of a trace. Null means that the trace does not say. */
 export type TraceFacts = {
-  /** Whether the trace holds LLM work. Others are kept out of the statistics. */
+  /** Whether the trace holds LLM work. */
   llm: boolean;
+  /** It holds LLM work and was not made by an evaluation run. Statistics, rules and alerts see only these. */
+  production: boolean;
   /** The name of the outermost flow, agent or model call. */
   flow: string;
   service: string | null;

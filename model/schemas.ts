@@ -103,6 +103,7 @@ const tokens = z.number();
 
 export const traceFactsSchema = z.object({
   llm: z.boolean(),
+  production: z.boolean(),
   flow: text,
   service: text.nullable(),
   version: text.nullable(),

@@ -22,9 +22,17 @@ export type Score = Outcome & {
   exchanges?: JudgeExchange[];
   /** The input that was too long for a model. */
   cuts?: InputCut[];
+  /** The rule that asked for it, and the probability with which its trace was chosen, by the app and the rule together. */
+  rule?: string;
+  probability?: number;
+  /** The step that was scored. */
+  spanId?: string;
 };
 
 /** Feedback stands among a trace's scores under this name, so that filters and statistics treat both alike. */
 export function feedbackName(name: string): string {
   return `feedback:${name}`;
 }
+
+/** The version of the scores that arrive with a trace, made by something else. */
+export const EXTERNAL_VERSION = 'external';

@@ -55,3 +55,8 @@ export type Trace = { traceId: string; spans: Span[]; logs: LogRecord[] };
 export function toMilliseconds(nanoseconds: bigint): number {
   return Number(nanoseconds / 1000n) / 1000;
 }
+
+/** The span that the trace began with or, if that has not arrived, the earliest. */
+export function topSpanOf({ spans }: Trace): Span | undefined {
+  return spans.find(({ parentSpanId, remoteParent }) => parentSpanId === null || remoteParent) ?? spans[0];
+}

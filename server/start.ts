@@ -6,21 +6,19 @@ import { createCollector } from '../collector/collector.ts';
 import { Redactor } from '../collector/redaction/redactor.ts';
 import { filesOf } from '../evaluator/extractors/rules.ts';
 import { createModels } from '../evaluator/judge/models.ts';
-import { metricRegistry } from '../evaluator/metrics/registry.ts';
-import { SETTLING_TIMES, type SettlingTimes } from '../evaluator/online/settling.ts';
-import { runEvaluatorThread } from '../evaluator/online/start-thread.ts';
+import { TIMING, type Timing } from '../evaluator/online/timing.ts';
+import { isolatedMetrics } from '../evaluator/user-code/isolated-metrics.ts';
 import { UserCode } from '../evaluator/user-code/user-code.ts';
 import type { Log } from '../model/log.ts';
-import { repeat } from '../model/repeat.ts';
 import { openDatabase } from '../store/database.ts';
-import { expireAnswers, storedAnswers } from '../store/model-answers.ts';
-import { ensurePartitions } from '../store/partitions.ts';
-import { tendEmbedded, vacuumQueues } from '../store/upkeep.ts';
+import { storedAnswers } from '../store/model-answers.ts';
 import { makeFirstAdminKey } from './access/first-key.ts';
 import { Gate } from './access/gate.ts';
 import { ticketFor } from './access/tickets.ts';
 import { readCertificate } from './access/tls.ts';
 import { createApp } from './app.ts';
+import { runBackgroundWork } from './background.ts';
+import { checkConfig } from './check-config.ts';
 import type { Config } from './config.ts';
 import { announce, type OwnerAccess } from './holder.ts';
 import { listen } from './listen.ts';
@@ -47,7 +45,7 @@ export type StartOptions = {
   options: ServerOptions;
   config: Config;
   log?: Log;
-  times?: SettlingTimes;
+  timing?: Timing;
   /** It lasts for one command, and so takes up no run of the queue. */
   temporary?: boolean;
 };
@@ -55,21 +53,20 @@ export type StartOptions = {
 /** Opens the database and starts this process's roles. */
 export async function startServer({
   options,
-  config,
+  config: given,
   log = stderrLog(),
-  times = SETTLING_TIMES,
+  timing = TIMING,
   temporary = false,
 }: StartOptions): Promise<RunningServer> {
   const { databaseUrl, data, roles, host } = options;
-  const metrics = metricRegistry(config.metrics);
-  // A fault in their settings must show before the database is open.
-  createModels(config);
+  const config = checkConfig(given);
   const tls = readCertificate(options);
   const redactor = config.redact && new Redactor(config.redact);
   const database = await openDatabase(databaseUrl ? { url: databaseUrl } : { folder: resolve(data) });
   const controller = new AbortController();
   setMaxListeners(0, controller.signal);
   const userCode = new UserCode({ files: filesOf(config.extractorRules), timeoutMs: config.extractorTimeoutMs });
+  const metrics = isolatedMetrics(config.portableMetrics, config.metricTimeoutMs);
   const services: Services = {
     options,
     config,
@@ -86,19 +83,14 @@ export async function startServer({
   };
 
   // What has been started, to be ended in reverse order.
-  const closers: (() => Promise<unknown>)[] = [database.close, () => userCode.close()];
+  const closers: (() => Promise<unknown>)[] = [database.close, () => userCode.close(), metrics.close];
   const stop = async (): Promise<void> => {
     controller.abort();
     for (const close of closers.splice(0).reverse()) await close();
   };
   try {
-    const background = runBackgroundWork(services, times);
-    closers.push(() => background);
-    const storeLeft = async (): Promise<void> => (database.embedded ? storeLeftRuns(database.sql, data) : undefined);
     // A command that starts a server asks for them at once. A failure is logged when it comes again.
-    await storeLeft().catch(() => {});
-    const storing = repeat({ name: 'storing left runs', everyMs: 2000, signal: controller.signal, log }, storeLeft);
-    closers.push(() => storing);
+    if (database.embedded) await storeLeftRuns(database.sql, data).catch(() => {});
     const collector = roles.includes('collector') ? createCollector(database, log, redactor) : undefined;
     const handle = getRequestListener(createApp(services, collector).fetch);
     const http = await listen(handle, host, options.port, tls);
@@ -116,6 +108,8 @@ export async function startServer({
         ? { url: owner.url, key: ticketFor(services.gate.owner, Infinity) }
         : { url: process.env.TRACEGRADE_URL ?? url, key: process.env.TRACEGRADE_KEY },
     );
+    const background = runBackgroundWork(services, url, timing);
+    closers.push(() => background);
     const runs = roles.includes('evaluator') && !temporary && workOnRuns(services);
     closers.push(async () => runs);
     await announce(database, data, owner);
@@ -126,33 +120,6 @@ export async function startServer({
     await stop();
     throw error;
   }
-}
-
-function runBackgroundWork(
-  { options, config, database, db, log, stopping: signal }: Services,
-  times: SettlingTimes,
-): Promise<unknown> {
-  const every = (everyMs: number, name: string, step: () => Promise<unknown>): Promise<void> =>
-    repeat({ name, everyMs, signal, log }, step);
-  const evaluates = options.roles.includes('evaluator');
-  return Promise.all([
-    every(600_000, 'making partitions', () => ensurePartitions(db)),
-    database.embedded && every(2000, 'tending the embedded database', () => tendEmbedded(db)),
-    evaluates && every(3_600_000, 'expiring cached answers', () => expireAnswers(db)),
-    evaluates && every(5000, 'vacuuming the queues', () => vacuumQueues(db)),
-    evaluates &&
-      runEvaluatorThread(
-        database,
-        {
-          times,
-          prices: config.prices,
-          extractorRules: config.extractorRules,
-          extractorTimeoutMs: config.extractorTimeoutMs,
-        },
-        signal,
-        log,
-      ),
-  ]);
 }
 
 function stderrLog(): Log {

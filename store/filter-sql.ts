@@ -8,7 +8,7 @@ import { storedName } from './trace-writes.ts';
 type Condition = RawBuilder<boolean>;
 type Range = { min?: number; max?: number };
 
-const NAME_COLUMNS = {
+export const NAME_COLUMNS = {
   service: 'service',
   version: 'version',
   environment: 'environment',
@@ -19,13 +19,15 @@ const NAME_COLUMNS = {
   userId: 'user_id',
 } as const;
 
+export const FLAGS = ['error', 'llm', 'production'] as const;
+
 export function all(conditions: Condition[]): Condition {
   return conditions.length > 0 ? sql`(${sql.join(conditions, sql` and `)})` : sql`true`;
 }
 
 /** The filter as a condition on the table `traces`. */
 export function matchesFilter(filter: Filter): Condition {
-  const { from, to, error, llm, tool, metadata = {}, search, duration, cost, score = {}, feedback = {} } = filter;
+  const { from, to, tool, metadata = {}, search, duration, cost, score = {}, feedback = {} } = filter;
   const conditions: Condition[] = [];
   for (const [key, column] of Object.entries(NAME_COLUMNS)) {
     const name = filter[key as keyof typeof NAME_COLUMNS];
@@ -33,8 +35,9 @@ export function matchesFilter(filter: Filter): Condition {
   }
   if (from !== undefined) conditions.push(sql`started_at >= ${toDate(from)}`);
   if (to !== undefined) conditions.push(sql`started_at < ${toDate(to)}`);
-  if (error !== undefined) conditions.push(error ? sql`error` : sql`not error`);
-  if (llm !== undefined) conditions.push(llm ? sql`llm` : sql`not llm`);
+  for (const flag of FLAGS) {
+    if (filter[flag] !== undefined) conditions.push(filter[flag] ? sql`${sql.ref(flag)}` : sql`not ${sql.ref(flag)}`);
+  }
   if (tool !== undefined) conditions.push(sql`${storedName(tool)} = any(tools)`);
   for (const [key, value] of Object.entries(metadata)) {
     conditions.push(sql`metadata ->> ${storedName(key)} = ${storedName(value)}`);

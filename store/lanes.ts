@@ -61,6 +61,14 @@ export async function finishLease(db: Sql, { lane, token }: Lease, write: (trx: 
   });
 }
 
+/** Whoever changes a lane's traces or scores locks it first, which keeps the rollup deltas exact. */
+export async function lockLanes(trx: Sql, lanes: number[]): Promise<void> {
+  // One at a time and in order, since Citus locks rows on one shard only, and so that no two deadlock.
+  for (const lane of [...new Set(lanes)].sort((a, b) => a - b)) {
+    await trx.selectFrom('lanes').select('lane').where('lane', '=', lane).forUpdate().execute();
+  }
+}
+
 export async function releaseAllLanes(db: Sql): Promise<void> {
   await db
     .updateTable('lanes')

@@ -53,14 +53,19 @@ const ROLLUPS: Rollup[] = [TRAFFIC, SCORES];
 const list = (items: readonly string[]): RawBuilder<unknown> => sql.raw(items.join(', '));
 
 /** Adds the traces that meet `condition` to the statistics, or with `sign` −1 takes them out. */
-export async function appendDeltas(trx: Sql, condition: RawBuilder<boolean>, sign: 1 | -1): Promise<void> {
-  for (const { name, source, keys, sums } of ROLLUPS) {
+export async function appendDeltas(
+  trx: Sql,
+  condition: RawBuilder<boolean>,
+  sign: 1 | -1,
+  rollups = ROLLUPS,
+): Promise<void> {
+  for (const { name, source, keys, sums } of rollups) {
     const groups = list(['lane', `date_bin('1 hour', started_at, 'epoch')`, ...DIMENSIONS, ...Object.values(keys)]);
     await sql`
       insert into ${sql.table(`${name}_deltas`)}
-        (${list(['lane', 'bucket', ...DIMENSIONS, ...Object.keys(keys), ...Object.keys(sums)])})
-      select ${groups}, ${list(Object.values(sums).map((part) => `${sign} * sum(${part})`))}
-      from ${sql.raw(source)} where llm and ${condition} group by ${groups}`.execute(trx);
+        (${list(['lane', 'bucket', ...DIMENSIONS, ...Object.keys(keys), ...Object.keys(sums), 'first_at'])})
+      select ${groups}, ${list(Object.values(sums).map((part) => `${sign} * sum(${part})`))}, min(started_at)
+      from ${sql.raw(source)} where production and ${condition} group by ${groups}`.execute(trx);
   }
 }
 
@@ -68,7 +73,7 @@ export async function appendDeltas(trx: Sql, condition: RawBuilder<boolean>, sig
 export async function foldDeltas(db: Sql): Promise<void> {
   for (const { name, keys, sums } of ROLLUPS) {
     const [series, totals] = [[...DIMENSIONS, ...Object.keys(keys)], Object.keys(sums)];
-    const summed = list(totals.map((total) => `sum(${total}) as ${total}`));
+    const summed = list([...totals.map((total) => `sum(${total}) as ${total}`), 'min(first_at) as first_at']);
     await db.transaction().execute(async (trx) => {
       const { rows } = await sql<{ mine: boolean }>`select pg_try_advisory_xact_lock(${LOCKS.fold}) as mine`.execute(
         trx,
@@ -78,14 +83,16 @@ export async function foldDeltas(db: Sql): Promise<void> {
       await sql`
         with moved as (delete from ${sql.table(`${name}_deltas`)} returning *),
           hours as (select bucket, ${list(series)}, ${summed} from moved group by bucket, ${list(series)})
-        insert into ${sql.table(`${name}_rollups`)} as known (grain, bucket, series, ${list([...series, ...totals])})
+        insert into ${sql.table(`${name}_rollups`)} as known (grain, bucket, series, ${list([...series, ...totals])}, first_at)
         select grain, date_bin(('1 ' || grain)::interval, bucket, 'epoch'),
           left(encode(sha256(convert_to(row(${list(series)})::text, 'UTF8')), 'hex'), 32)::uuid,
           ${list(series)}, ${summed}
         from hours, (values ('hour'), ('day')) grains(grain)
         group by 1, 2, ${list(series)}
         on conflict (grain, bucket, series) do update
-        set ${list(totals.map((total) => `${total} = known.${total} + excluded.${total}`))}`.execute(trx);
+        set first_at = least(known.first_at, excluded.first_at), ${list(totals.map((total) => `${total} = known.${total} + excluded.${total}`))}`.execute(
+        trx,
+      );
     });
   }
 }

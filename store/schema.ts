@@ -1,7 +1,11 @@
 import type { Generated, Kysely } from 'kysely';
 import type { DatasetTables } from './datasets.ts';
+import type { FeedbackRow } from './feedback.ts';
+import type { JobRow } from './jobs.ts';
 import type { KeyTables } from './keys.ts';
+import type { RuleRow } from './rules.ts';
 import type { RunTables } from './runs.ts';
+import type { ScoreRow } from './scores.ts';
 import type { TraceDetails } from './trace-writes.ts';
 
 /** The database, or a transaction on it. */
@@ -29,6 +33,10 @@ export type Tables = DatasetTables &
     waiting_traces: { lane: number; trace_id: string; since: Date; due_at: Date };
     lanes: { lane: number; token: number; leased_until: Date; traces: number; spans: number };
     traces: TraceRow;
+    rules: RuleRow;
+    jobs: JobRow;
+    scores: WithDefaults<ScoreRow>;
+    feedback: WithDefaults<FeedbackRow>;
     trace_texts: {
       trace_id: string;
       lane: number;
@@ -38,6 +46,8 @@ export type Tables = DatasetTables &
       details: TraceDetails;
     };
   };
+
+type WithDefaults<Row> = Omit<Row, 'created_at'> & { created_at: Generated<Date> };
 
 /** The `score_` arrays run in parallel, so that filters and statistics need no join. */
 export type TraceRow = {
@@ -53,7 +63,10 @@ export type TraceRow = {
   fragment_count: number;
   span_count: number;
   lane: number;
+  /** How many of the scores, from the first, were made with this row. The rest come from rules. */
+  own_scores: number;
   llm: boolean;
+  production: boolean;
   error: boolean;
   incomplete: boolean;
   service: string | null;
@@ -65,6 +78,7 @@ export type TraceRow = {
   user_id: string | null;
   label: string | null;
   tools: string[];
+  failed_tools: string[];
   metadata: Record<string, string> | null;
   score_metrics: string[];
   score_versions: string[];

@@ -2,11 +2,17 @@ import { sql } from 'kysely';
 import type { Status } from '../model/api/traces.ts';
 import type { Sql } from './schema.ts';
 
-/** One statement, so that work which moves between tables is seen exactly once. */
+/**
+ * One statement, so that work which moves between tables is seen exactly once. Jobs that wait for a rule to be resumed,
+ * for tomorrow's budget or for a session to end are not work that can be done now.
+ */
 export async function readStatus(db: Sql): Promise<Status> {
   const { rows } = await sql<Status>`
     select sum(traces) as traces, sum(spans) as spans,
-      (select coalesce(sum(cardinality(trace_ids)), 0) from notes) + (select count(*) from waiting_traces) as backlog
+      (select coalesce(sum(cardinality(trace_ids)), 0) from notes) + (select count(*) from waiting_traces) + (
+        select count(*) from jobs
+        where due_at < now() + interval '3 minutes' and rule <> all(array(select name from rules where paused is not null))
+      ) as backlog
     from lanes`.execute(db);
   return rows[0] as Status;
 }

@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
-import { type Filter, toDate } from '../model/filter.ts';
-import { matchesFilter } from './filter-sql.ts';
+import { type Filter, inStatistics, toDate } from '../model/filter.ts';
+import { all, matchesFilter } from './filter-sql.ts';
 import { DIMENSIONS, type Rollup } from './rollups.ts';
 import type { Sql } from './schema.ts';
 import { storedName } from './trace-writes.ts';
@@ -11,6 +11,8 @@ export type SumQuery<Key extends string> = {
   filter: Filter;
   /** The rollup's own keys to tell rows apart by. */
   keys: Key[];
+  /** Values that some of the rollup's keys must have. */
+  only?: Record<string, string | undefined>;
   groupBy?: (Dimension | `metadata.${string}`)[];
   /** Ascending times, in milliseconds, at which a new period starts. */
   periodStarts?: number[];
@@ -24,20 +26,23 @@ const DAY = 24 * HOUR;
 const END_OF_TIME = Date.UTC(3000, 0);
 
 /**
- * A rollup's sums over the LLM traces that match a filter. Whole hours and days come from the rollups if the filter
+ * A rollup's sums over the traces that a filter's statistics cover. Whole hours and days come from the rollups if the filter
  * and grouping name only their dimensions, and the rest from the traces. One statement reads all, so it is exact.
  */
 export async function readSums<Key extends string, Sum extends string>(
   db: Sql,
   rollup: Rollup<Key, Sum>,
-  { filter, keys, groupBy = [], periodStarts }: SumQuery<Key>,
+  { filter, keys, only = {}, groupBy = [], periodStarts }: SumQuery<Key>,
 ): Promise<SumRow<Sum>[]> {
-  const { from, to, llm, ...conditions } = filter;
+  const { from, to, llm, production, ...conditions } = inStatistics(filter);
   if (llm === false) return [];
   const sums = Object.keys(rollup.sums) as Sum[];
   const starts = periodStarts?.map((ms) => new Date(ms));
   const groups = groupBy.map((name) =>
     name.startsWith('metadata.') ? sql`metadata ->> ${storedName(name.slice('metadata.'.length))}` : sql.ref(name),
+  );
+  const keyConditions = Object.entries(only).flatMap(([key, value]) =>
+    value === undefined ? [] : sql<boolean>`${sql.ref(key)} = ${storedName(value)}`,
   );
   const part = (
     source: string,
@@ -52,7 +57,7 @@ export async function readSums<Key extends string, Sum extends string>(
       ...keys.map((key) => sql.raw(`${computed ? rollup.keys[key] : key} as ${key}`)),
       ...sums.map((sum) => sql.raw(`(${computed ? rollup.sums[sum] : sum})::float8 as ${sum}`)),
     ])}
-    from ${sql.raw(source)} where ${matchesFilter(conditions)} ${extra} and (${sql.join(
+    from ${sql.raw(source)} where ${all([matchesFilter(conditions), ...keyConditions])} ${extra} and (${sql.join(
       spans.map(([start, end]) => sql`${sql.ref(time)} >= ${new Date(start)} and ${sql.ref(time)} < ${new Date(end)}`),
       sql` or `,
     )})`;
@@ -62,11 +67,11 @@ export async function readSums<Key extends string, Sum extends string>(
     ...Object.entries(conditions).flatMap(([key, value]) => (value === undefined ? [] : [key])),
     ...groupBy,
   ];
-  const rolledUp = used.every((name) => DIMENSIONS.some((dimension) => dimension === name));
+  const rolledUp = production && used.every((name) => DIMENSIONS.some((dimension) => dimension === name));
   const { scan, hour, day } = rolledUp ? cover(whole, periodStarts ?? []) : { scan: [whole], hour: [], day: [] };
   const folded = merge([...hour, ...day]);
   const parts = [
-    scan.length > 0 && part(rollup.source, 'started_at', scan, true, sql`and llm`),
+    scan.length > 0 && part(rollup.source, 'started_at', scan, true, sql`and ${matchesFilter({ llm, production })}`),
     hour.length > 0 && part(`${rollup.name}_rollups`, 'bucket', hour, false, sql`and grain = 'hour'`),
     day.length > 0 && part(`${rollup.name}_rollups`, 'bucket', day, false, sql`and grain = 'day'`),
     folded.length > 0 && part(`${rollup.name}_deltas`, 'bucket', folded, false),

@@ -3,24 +3,28 @@ import type { Task } from '../model/api/tasks.ts';
 import type { Filter } from '../model/filter.ts';
 import { runCopies } from './copy.ts';
 import { matchesFilter } from './filter-sql.ts';
+import { abandonJobs } from './jobs.ts';
+import { lockLanes } from './lanes.ts';
 import { copyOfNotes } from './notes.ts';
 import type { Sql } from './schema.ts';
 
 // A task's work is its notes, so it outlives the process that queued it, and its progress is what is left of them.
 
 /** `dropped` is how many of its traces were still queued when it was cancelled. */
-type TaskRow = Pick<Task, 'id' | 'kind' | 'filter' | 'total'> & {
+type TaskRow = Pick<Task, 'id' | 'kind' | 'rule' | 'filter' | 'total'> & {
   created_at: Date;
   dropped: number;
   cancelled: boolean;
 };
 
-type NewTask = { kind: string; filter: Filter; signal?: AbortSignal; pageSize?: number };
+type NewTask = { kind: string; rule?: string; filter: Filter; signal?: AbortSignal; pageSize?: number };
 
 /** Queues each settled trace that matches, a page at a time. If that fails or `signal` aborts, the task is cancelled. */
-export async function startTask(db: Sql, { kind, filter, signal, pageSize = 8000 }: NewTask): Promise<Task> {
+export async function startTask(db: Sql, { kind, rule, filter, signal, pageSize = 8000 }: NewTask): Promise<Task> {
   const { rows } = await sql<{ id: string }>`
-    insert into tasks (kind, filter) values (${kind}, ${JSON.stringify(filter)}) returning id`.execute(db);
+    insert into tasks (kind, rule, filter) values (${kind}, ${rule ?? null}, ${JSON.stringify(filter)}) returning id`.execute(
+    db,
+  );
   const id = rows[0]?.id as string;
   try {
     for await (const traceIds of pagesOf(db, filter, pageSize)) {
@@ -51,16 +55,19 @@ async function* pagesOf(db: Sql, filter: Filter, size: number): AsyncGenerator<s
 
 export async function getTask(db: Sql, taskId: string): Promise<Task | undefined> {
   // Notes first: a cancellation between the two reads then cannot pass for work done.
-  const queued = await sql<{ traces: number }>`
-    select coalesce(sum(cardinality(trace_ids)), 0) as traces from notes where task = ${taskId}`.execute(db);
-  const left = queued.rows[0]?.traces ?? 0;
+  const queued = await sql<{ traces: number; jobs: number }>`
+    select coalesce(sum(cardinality(trace_ids)), 0) as traces, (select count(*) from jobs where task = ${taskId}) as jobs
+    from notes where task = ${taskId}`.execute(db);
+  const { traces: left = 0, jobs = 0 } = queued.rows[0] ?? {};
   const [row] = (await sql<TaskRow>`select * from tasks where id = ${taskId}`.execute(db)).rows;
   if (!row) return undefined;
-  const { id, kind, filter, total, dropped, cancelled } = row;
-  const status = cancelled ? 'cancelled' : left > 0 ? 'running' : 'done';
+  const { id, kind, rule, filter, total, dropped, cancelled } = row;
+  const status = cancelled ? 'cancelled' : left + jobs > 0 ? 'running' : 'done';
   return {
     id,
     kind,
+    rule,
+    jobs,
     filter,
     createdMs: row.created_at.getTime(),
     status,
@@ -69,12 +76,12 @@ export async function getTask(db: Sql, taskId: string): Promise<Task | undefined
   };
 }
 
-/** Drops the task's notes. A batch that is under way still ends. A task that is done stays so. */
+/** Drops the task's notes and jobs. A batch that is under way still ends. A task that is done stays so. */
 export async function cancelTask(db: Sql, id: string): Promise<void> {
   for (const { lane } of await db.selectFrom('notes').select('lane').distinct().where('task', '=', id).execute()) {
     await db.transaction().execute(async (trx) => {
       // An evaluator also locks the lane before it deletes notes, so the two cannot deadlock.
-      await trx.selectFrom('lanes').select('lane').where('lane', '=', lane).forUpdate().execute();
+      await lockLanes(trx, [lane]);
       const { rows } = await sql<{ traces: number }>`
         delete from notes where lane = ${lane} and task = ${id} returning cardinality(trace_ids) as traces`.execute(
         trx,
@@ -83,4 +90,21 @@ export async function cancelTask(db: Sql, id: string): Promise<void> {
       await sql`update tasks set cancelled = true, dropped = dropped + ${dropped} where id = ${id}`.execute(trx);
     });
   }
+  if ((await abandonJobs(db, { task: id })) > 0)
+    await sql`update tasks set cancelled = true where id = ${id}`.execute(db);
+}
+
+export async function getLatestBackfill(db: Sql, rule: string): Promise<Task | undefined> {
+  const { rows } = await sql<{
+    id: string;
+  }>`select id from tasks where rule = ${rule} order by created_at desc limit 1`.execute(db);
+  return rows[0] && getTask(db, rows[0].id);
+}
+
+/** The rule of each of these tasks that is a backfill. */
+export async function readBackfillRules(db: Sql, taskIds: string[]): Promise<Map<string, string>> {
+  if (taskIds.length === 0) return new Map();
+  const { rows } = await sql<{ id: string; rule: string }>`
+    select id, rule from tasks where id = any(${taskIds}::uuid[]) and rule is not null and not cancelled`.execute(db);
+  return new Map(rows.map(({ id, rule }) => [id, rule]));
 }

@@ -1,15 +1,19 @@
-import { type SelectQueryBuilder, sql } from 'kysely';
+import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import type { TraceSummary } from '../model/api/traces.ts';
 import { UserError } from '../model/errors.ts';
 import type { Filter } from '../model/filter.ts';
 import { matchesFilter } from './filter-sql.ts';
 import { ofTraces } from './lanes.ts';
 import type { Sql, Tables, TraceRow } from './schema.ts';
-import { fromScoreColumns } from './score-columns.ts';
+import { fromColumns, type ScoreEntry, scoreOf } from './score-columns.ts';
 import type { DerivedTrace } from './trace-writes.ts';
 
 export type StoredTrace = Pick<DerivedTrace, 'extracted' | 'revision' | 'firstArrivedAt' | 'lastArrivedAt'> & {
   summary: TraceSummary;
+  /** Why rules that matched have given no score. */
+  placeholders: ScoreEntry[];
+  /** How many of the summary's scores, from the first, do not come from rules. */
+  ownScores: number;
 };
 
 /** `cursor` is null on the last page. */
@@ -17,12 +21,7 @@ export type TracePage = { traces: StoredTrace[]; cursor: string | null };
 
 /** Newest first. Traces that settle meanwhile never shift or repeat the later pages. */
 export async function findTraces(db: Sql, filter: Filter, limit: number, cursor?: string): Promise<TracePage> {
-  let page = db.selectFrom('traces').selectAll().where(matchesFilter(filter));
-  if (cursor) {
-    const [, ms, traceId] = /^(\d{1,14})-([\da-f]{32})$/.exec(cursor) ?? [];
-    if (!ms) throw new UserError('cursor: use the value that the previous page gave');
-    page = page.where(sql<boolean>`(started_at, trace_id) < (${new Date(Number(ms))}, ${traceId}::uuid)`);
-  }
+  const page = db.selectFrom('traces').selectAll().where(matchesFilter(filter)).where(pastCursor(cursor));
   const found = await withTexts(
     db,
     page
@@ -32,7 +31,19 @@ export async function findTraces(db: Sql, filter: Filter, limit: number, cursor?
   );
   const traces = found.slice(0, limit);
   const last = found.length > limit ? traces.at(-1)?.summary : undefined;
-  return { traces, cursor: last ? `${last.startMs}-${last.traceId}` : null };
+  return { traces, cursor: last ? cursorAt(last.startMs, last.traceId) : null };
+}
+
+export function cursorAt(startMs: number, traceId: string): string {
+  return `${startMs}-${traceId}`;
+}
+
+/** Holds for the traces that come after a cursor in a list, that is, started before it. */
+export function pastCursor(cursor: string | undefined): RawBuilder<boolean> {
+  if (!cursor) return sql`true`;
+  const [, ms, traceId] = /^(\d{1,14})-([\da-f]{32})$/.exec(cursor) ?? [];
+  if (!ms) throw new UserError('cursor: use the value that the previous page gave');
+  return sql`(started_at, trace_id) < (${new Date(Number(ms))}, ${traceId}::uuid)`;
 }
 
 /** Those of a lane's traces that have settled. */
@@ -57,6 +68,8 @@ async function withTexts(db: Sql, page: SelectQueryBuilder<Tables, 'traces', Tra
     firstArrivedAt: row.first_arrived_at,
     lastArrivedAt: row.last_arrived_at,
     extracted: details.extracted,
+    placeholders: fromColumns(row).filter(({ outcome }) => outcome < 0),
+    ownScores: row.own_scores,
     summary: {
       traceId: row.trace_id,
       flow: row.flow,
@@ -75,12 +88,13 @@ async function withTexts(db: Sql, page: SelectQueryBuilder<Tables, 'traces', Tra
       label: row.label,
       metadata: row.metadata ?? {},
       llm: row.llm,
+      production: row.production,
       error: row.error,
       incomplete: row.incomplete,
       prompt: row.prompt,
       response: row.response,
       spanCount: row.span_count,
-      scores: fromScoreColumns(row, details.remarks),
+      scores: fromColumns(row).flatMap((entry, i) => (entry.outcome < 0 ? [] : scoreOf(entry, details.remarks[i]))),
       failure: details.failure ?? null,
     },
   }));

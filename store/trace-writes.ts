@@ -1,14 +1,14 @@
 import { sql } from 'kysely';
 import type { Extraction } from '../model/extraction.ts';
 import type { TraceFacts } from '../model/reconstruction.ts';
+import type { Score } from '../model/score.ts';
 import { cleanText, cutText } from '../model/text.ts';
 import { isDataError } from './connect.ts';
 import { type ColumnTypes, type Copy, copyOf, runCopies } from './copy.ts';
 import { ofTraces } from './lanes.ts';
 import { appendDeltas } from './rollups.ts';
 import type { Sql, TraceRow } from './schema.ts';
-import { remarkOf, toScoreColumns, type WeightedScore } from './score-columns.ts';
-import { searchWords } from './search.ts';
+import { entryOf, fromColumns, remarkOf, SCORE_COLUMNS, type ScoreEntry, toColumns } from './score-columns.ts';
 
 /** What is stored of a trace beside its fragments. */
 export type DerivedTrace = {
@@ -16,7 +16,14 @@ export type DerivedTrace = {
   facts: TraceFacts;
   prompt: string | null;
   response: string | null;
-  scores: WeightedScore[];
+  words: string[];
+  failedTools: string[];
+  /** Those of the default metrics, those that arrived with the trace, and its feedback. */
+  scores: Score[];
+  /** 1 over the probability with which the app's sampler kept it. */
+  weight: number;
+  /** What the rules that matched have decided, for each of their metrics. */
+  placeholders: ScoreEntry[];
   /** What the user's extractor rules returned, so that reading a trace never runs them. */
   extracted?: Extraction;
   failure?: string;
@@ -55,33 +62,25 @@ export function encodeTraces(lane: number, traces: DerivedTrace[]): EncodedTrace
   const texts = traces.map((trace) => ({
     trace_id: trace.traceId,
     lane,
-    words: trace.facts.llm ? searchWords(`${trace.prompt ?? ''} ${trace.response ?? ''}`) : [],
+    words: trace.words,
     prompt: preview(trace.prompt),
     response: preview(trace.response),
     details: detailsOf(trace),
   }));
-  const rows = traces.map((trace) => rowOf(lane, trace));
-  return {
-    lane,
-    traceIds: traces.map(({ traceId }) => traceId),
-    revisedIds: traces.filter(({ revision }) => revision > 1).map(({ traceId }) => traceId),
-    spans: traces.reduce((sum, { spanCount }) => sum + spanCount, 0),
-    copies: [copyOf('traces', TRACE_COLUMNS, rows), copyOf('trace_texts', TEXT_COLUMNS, texts, texts.length * 2048)],
-  };
+  return { lane, traces, texts: copyOf('trace_texts', TEXT_COLUMNS, texts, texts.length * 2048) };
 }
 
-export type EncodedTraces = { lane: number; traceIds: string[]; revisedIds: string[]; spans: number; copies: Copy[] };
+export type EncodedTraces = { lane: number; traces: DerivedTrace[]; texts: Copy };
 
 /** Stores traces in place of their earlier revisions, and keeps every total right. The lane's row must be locked. */
-export async function writeTraces(
-  trx: Sql,
-  { lane, traceIds, revisedIds, spans, copies }: EncodedTraces,
-): Promise<void> {
-  if (traceIds.length === 0) return;
-  await removeTraces(trx, lane, revisedIds);
-  await runCopies(trx, copies);
-  await appendDeltas(trx, ofTraces(lane, traceIds), 1);
-  await addToTotals(trx, lane, traceIds.length, spans);
+export async function writeTraces(trx: Sql, { lane, traces, texts }: EncodedTraces): Promise<void> {
+  if (traces.length === 0) return;
+  const idsOf = (some: DerivedTrace[]): string[] => some.map(({ traceId }) => traceId);
+  const earlier = await removeTraces(trx, lane, idsOf(traces.filter(({ revision }) => revision > 1)));
+  const rows = traces.map((trace) => rowOf(lane, trace, earlier.get(trace.traceId) ?? []));
+  await runCopies(trx, [copyOf('traces', TRACE_COLUMNS, rows), texts]);
+  await appendDeltas(trx, ofTraces(lane, idsOf(traces)), 1);
+  await addToTotals(trx, lane, rows, 1);
 }
 
 /** Like `writeTraces`, but if a value is refused it writes nothing, gives the error, and leaves the transaction usable. */
@@ -98,16 +97,23 @@ export async function tryWriteTraces(trx: Sql, lane: number, traces: DerivedTrac
   }
 }
 
-async function removeTraces(trx: Sql, lane: number, traceIds: string[]): Promise<void> {
-  if (traceIds.length === 0) return;
+/** Takes traces' summaries out of the tables and the totals. Gives the entries that rules had made on each. */
+async function removeTraces(trx: Sql, lane: number, traceIds: string[]): Promise<Map<string, ScoreEntry[]>> {
+  if (traceIds.length === 0) return new Map();
   const these = ofTraces(lane, traceIds);
   await appendDeltas(trx, these, -1);
   await trx.deleteFrom('trace_texts').where(these).execute();
-  const removed = await trx.deleteFrom('traces').where(these).returning('span_count').execute();
-  await addToTotals(trx, lane, -removed.length, -removed.reduce((sum, row) => sum + row.span_count, 0));
+  const rows = await trx
+    .deleteFrom('traces')
+    .where(these)
+    .returning(['trace_id', 'span_count', 'own_scores', ...SCORE_COLUMNS])
+    .execute();
+  await addToTotals(trx, lane, rows, -1);
+  return new Map(rows.map((row) => [row.trace_id, fromColumns(row).slice(row.own_scores)]));
 }
 
-async function addToTotals(trx: Sql, lane: number, traces: number, spans: number): Promise<void> {
+async function addToTotals(trx: Sql, lane: number, rows: { span_count: number }[], sign: 1 | -1): Promise<void> {
+  const [traces, spans] = [sign * rows.length, sign * rows.reduce((sum, row) => sum + row.span_count, 0)];
   await sql`update lanes set traces = traces + ${traces}, spans = spans + ${spans} where lane = ${lane}`.execute(trx);
 }
 
@@ -119,7 +125,16 @@ function detailsOf({ facts: { usage, models }, scores, extracted, failure }: Der
   return { usage, models, remarks: scores.map(remarkOf), extracted, failure };
 }
 
-function rowOf(lane: number, trace: DerivedTrace): TraceRow {
+/** Rules' scores stay until jobs replace them. Of two decisions on a metric, the better chance counts. */
+function ruleEntries(earlier: ScoreEntry[], placeholders: ScoreEntry[]): ScoreEntry[] {
+  if (earlier.length === 0) return placeholders;
+  const news = placeholders.filter(({ metric, outcome }) =>
+    earlier.every((entry) => entry.metric !== metric || entry.outcome < outcome),
+  );
+  return [...earlier.filter((entry) => !news.some(({ metric }) => metric === entry.metric)), ...news];
+}
+
+function rowOf(lane: number, trace: DerivedTrace, earlier: ScoreEntry[]): TraceRow {
   const { facts } = trace;
   const name = (value: string | null): string | null => (value === null ? null : storedName(value));
   const metadata = Object.entries(facts.metadata).map((pair) => pair.map(storedName));
@@ -136,7 +151,9 @@ function rowOf(lane: number, trace: DerivedTrace): TraceRow {
     fragment_count: trace.fragmentCount,
     span_count: trace.spanCount,
     lane,
+    own_scores: trace.scores.length,
     llm: facts.llm,
+    production: facts.production,
     error: facts.error,
     incomplete: facts.incomplete,
     service: name(facts.service),
@@ -148,8 +165,12 @@ function rowOf(lane: number, trace: DerivedTrace): TraceRow {
     user_id: name(facts.userId),
     label: name(facts.label),
     tools: facts.tools.map(storedName),
+    failed_tools: trace.failedTools.map(storedName),
     metadata: metadata.length > 0 ? Object.fromEntries(metadata) : null,
-    ...toScoreColumns(trace.scores),
+    ...toColumns([
+      ...trace.scores.map((score) => entryOf(score, trace.weight)),
+      ...ruleEntries(earlier, trace.placeholders),
+    ]),
   };
 }
 
@@ -166,7 +187,9 @@ const TRACE_COLUMNS: Required<ColumnTypes<TraceRow>> = {
   fragment_count: 'int4',
   span_count: 'int4',
   lane: 'int2',
+  own_scores: 'int2',
   llm: 'bool',
+  production: 'bool',
   error: 'bool',
   incomplete: 'bool',
   service: 'text',
@@ -178,6 +201,7 @@ const TRACE_COLUMNS: Required<ColumnTypes<TraceRow>> = {
   user_id: 'text',
   label: 'text',
   tools: 'text[]',
+  failed_tools: 'text[]',
   metadata: 'jsonb',
   score_metrics: 'text[]',
   score_versions: 'text[]',

@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Sql } from './schema.ts';
 
 /** Rows pass through these quickly, so dead rows would soon slow every poll, well before autovacuum's next round. */
-const QUEUES = ['notes', 'waiting_traces', 'lanes', 'traffic_deltas', 'score_deltas'];
+const QUEUES = ['notes', 'waiting_traces', 'lanes', 'jobs', 'deliveries', 'traffic_deltas', 'score_deltas'];
 
 const CHECKPOINT_AFTER_BYTES = 192 * 2 ** 20;
 

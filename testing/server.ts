@@ -8,7 +8,15 @@ import { startServer } from '../server/start.ts';
 import { scratchDatabase, scratchFolder } from './databases.ts';
 import { otlpJson } from './spans.ts';
 
-const QUICK = { quietMs: 30, incompleteQuietMs: 400, longestMs: 5000 };
+const QUICK = {
+  quietMs: 30,
+  incompleteQuietMs: 400,
+  longestMs: 5000,
+  paidQuietMs: 60,
+  paidIncompleteQuietMs: 500,
+  alertEveryMs: 200,
+  redeliveryMs: 50,
+};
 
 /**
  * A real server on a scratch database, whose traces settle quickly. Its threads run from `dist/`, so build first.
@@ -22,7 +30,7 @@ export async function startTestServer({ engine, config = {}, flags = {}, times =
   const server = await startServer({
     options: resolveOptions({ port: 0, grpcPort: 0, ...scratch.options, ...flags }, loaded, {}),
     config: loaded,
-    times: { ...QUICK, ...times },
+    timing: { ...QUICK, ...times },
     log: { info: record('info'), warn: record('warn'), error: record('error') },
   });
   const stop = async () => {

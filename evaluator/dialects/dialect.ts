@@ -16,6 +16,8 @@ export type Tags = {
   sessionId?: Json;
   userId?: Json;
   label?: Json;
+  /** It belongs to an evaluation run. */
+  evaluation?: boolean;
   environment?: Json;
   version?: Json;
   reference?: Json;

@@ -35,6 +35,7 @@ export const genkit: Dialect = {
   tags: (span) => ({
     sessionId: span.get('genkit:metadata:agent:sessionId') ?? span.get('genkit:sessionId'),
     label: span.get('batchRun'),
+    evaluation: span.get('batchRun') !== undefined,
     // Telemetry labels have no prefix.
     metadata: span.get(SUBTYPE) === 'flow' ? span.under('').filter(([key]) => !/[:.]|^batchRun$/.test(key)) : undefined,
   }),

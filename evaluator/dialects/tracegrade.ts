@@ -14,6 +14,7 @@ export const tracegrade: Dialect = {
   documentCount: (span) => asNumber(span.get(KEYS.documentCount)),
   tags: (span) => ({
     label: span.get(KEYS.label),
+    evaluation: span.get(KEYS.evaluation) === true,
     reference: span.json(KEYS.reference),
     metadata: span.under(KEYS.metadataPrefix),
   }),

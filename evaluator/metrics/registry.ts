@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { UserError } from '../../model/errors.ts';
 import type { Metric } from '../../model/metric.ts';
 import { cutText } from '../../model/text.ts';
 import { COMPUTED_METRICS } from './computed.ts';
@@ -19,7 +20,7 @@ export type MetricRegistry = {
   resolve(name: string): Metric;
 };
 
-export class UnknownMetricError extends Error {
+export class UnknownMetricError extends UserError {
   override name = 'UnknownMetricError';
 }
 

@@ -44,6 +44,11 @@ export function versionOf(metric: Metric, models?: Models): string {
   return models ? [own, ...modelsUsedBy(metric, models)].join('+') : own;
 }
 
+/** The most calls to models that a metric makes for one case. */
+export function modelCallsOf({ needs }: Metric): number {
+  return (needs?.judge ?? 0) + (needs?.embedder ?? 0);
+}
+
 /** Changes when the metric, its version or a field that it reads does. Ids and times of events do not count. */
 export function inputHash(metric: Metric, evalCase: EvalCase, models?: Models): string {
   const { id: _id, traceIds: _traceIds, ...fields } = evalCase;

@@ -3,31 +3,51 @@ import { repeat } from '../../model/repeat.ts';
 import { leaseLane } from '../../store/lanes.ts';
 import { lanesWithWork } from '../../store/notes.ts';
 import { foldDeltas } from '../../store/rollups.ts';
-import type { Sql } from '../../store/schema.ts';
-import { type SettleOptions, settleLane } from './settle-lane.ts';
+import { forgetOldDemand } from '../../store/spending.ts';
+import { checkAlerts } from './alerts/check-alerts.ts';
+import { deliverNext } from './deliveries/deliver.ts';
+import { scoreDestinations } from './deliveries/score-export.ts';
+import { webhookDestinations } from './deliveries/webhooks.ts';
+import type { Evaluation } from './evaluation.ts';
+import { JobWorker } from './jobs/job-worker.ts';
+import { settleLane } from './settle-lane.ts';
 
 /** Two lanes at a time, so that this thread derives one batch while the database writes another. */
 const CONCURRENT_LANES = 2;
 
 /** Settles and scores traces until `signal` aborts. Any number of evaluators may run on one database. */
-export async function runEvaluator(db: Sql, options: SettleOptions, signal: AbortSignal, log: Log): Promise<void> {
-  const settleDueLanes = async (): Promise<boolean> => {
-    const lanes = (await lanesWithWork(db, options.times.quietMs)).values();
-    const started = performance.now();
-    const work = async (): Promise<void> => {
-      for (const lane of lanes) {
-        const lease = signal.aborted ? undefined : await leaseLane(db, lane);
-        if (lease) await settleLane(db, lease, options);
-      }
-    };
-    for (const outcome of await Promise.allSettled(Array.from({ length: CONCURRENT_LANES }, work))) {
-      if (outcome.status === 'rejected') throw outcome.reason;
-    }
-    // After a quick round, a pause lets work gather into larger and cheaper batches.
-    return performance.now() - started > 400;
-  };
+export async function runEvaluator(evaluation: Evaluation, signal: AbortSignal, log: Log): Promise<void> {
+  const { db, settings, context } = evaluation;
+  const { timing } = settings;
+  const every = (everyMs: number, name: string, step: () => Promise<unknown>): Promise<void> =>
+    repeat({ name, everyMs, signal, log }, step);
+  const destinations = [...webhookDestinations(settings.webhooks), ...scoreDestinations(settings.exportScores)];
   await Promise.all([
-    repeat({ name: 'settling traces', everyMs: 120, signal, log }, settleDueLanes),
-    repeat({ name: 'folding statistics', everyMs: 3000, signal, log }, () => foldDeltas(db)),
+    every(120, 'settling traces', () => settleDueLanes(evaluation, signal)),
+    every(3000, 'folding statistics', () => foldDeltas(db)),
+    every(3_600_000, 'forgetting old demand', () => forgetOldDemand(db)),
+    every(timing.alertEveryMs, 'checking alerts', () =>
+      checkAlerts(db, { ...settings, metrics: context.metrics }, log),
+    ),
+    ...[false, true].map((paid) => new JobWorker(evaluation, paid, log).run(signal)),
+    ...destinations.map((to) => every(500, `sending to ${to.name}`, () => deliverNext(db, to, timing, signal, log))),
   ]);
+}
+
+/** Gives true if there may be more to do at once. */
+async function settleDueLanes(evaluation: Evaluation, signal: AbortSignal): Promise<boolean> {
+  const { db, settings } = evaluation;
+  const lanes = (await lanesWithWork(db, settings.timing.quietMs)).values();
+  const started = performance.now();
+  const work = async (): Promise<void> => {
+    for (const lane of lanes) {
+      const lease = signal.aborted ? undefined : await leaseLane(db, lane);
+      if (lease) await settleLane(evaluation, lease);
+    }
+  };
+  for (const outcome of await Promise.allSettled(Array.from({ length: CONCURRENT_LANES }, work))) {
+    if (outcome.status === 'rejected') throw outcome.reason;
+  }
+  // After a quick round, a pause lets work gather into larger and cheaper batches.
+  return performance.now() - started > 400;
 }

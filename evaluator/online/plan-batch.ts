@@ -1,11 +1,20 @@
+import { groupBy } from '../../model/group-by.ts';
 import { type Arrivals, readArrivals } from '../../store/fragments.ts';
 import { type Note, readNotes } from '../../store/notes.ts';
 import type { Sql } from '../../store/schema.ts';
 import { readVersions, type StoredVersion } from '../../store/trace-writes.ts';
 import { readWaiting, type WaitingTrace } from '../../store/waiting-traces.ts';
-import { type SettlingTimes, settlesAt } from './settling.ts';
+import type { Timing } from './timing.ts';
 
-export type ReadyTrace = { traceId: string; arrivals: Arrivals; stored: StoredVersion | undefined };
+export type ReadyTrace = {
+  traceId: string;
+  arrivals: Arrivals;
+  stored: StoredVersion | undefined;
+  /** More has arrived since it was last derived. */
+  changed: boolean;
+  /** The tasks that ask for it to be derived again. */
+  tasks: string[];
+};
 
 export type BatchPlan = {
   /** The notes that the batch answers. They were read before any fragment, so no arrival goes unseen. */
@@ -21,15 +30,16 @@ export type BatchPlan = {
 const BATCH_TRACES = 400;
 
 /** Takes a lane's oldest work, and decides for each trace whether it is derived now, waits, or is up to date. */
-export async function planBatch(db: Sql, lane: number, times: SettlingTimes): Promise<BatchPlan> {
-  const notes = await readNotes(db, lane, times.quietMs, BATCH_TRACES);
+export async function planBatch(db: Sql, lane: number, timing: Timing): Promise<BatchPlan> {
+  const notes = await readNotes(db, lane, timing.quietMs, BATCH_TRACES);
   const pendingSince = new Map<string, Date>();
   const notePending = (traceId: string, time: Date): void => {
     const known = pendingSince.get(traceId);
     if (!known || time < known) pendingSince.set(traceId, time);
   };
   for (const note of notes) for (const traceId of note.traceIds) notePending(traceId, note.arrivedAt);
-  const forced = new Set(notes.flatMap(({ task, traceIds }) => (task ? traceIds : [])));
+  const requests = notes.flatMap(({ task, traceIds }) => (task ? traceIds.map((traceId) => ({ traceId, task })) : []));
+  const requestsOf = groupBy(requests, ({ traceId }) => traceId);
   const { now, waiting } = await readWaiting(db, lane, [...pendingSince.keys()], BATCH_TRACES);
   for (const { traceId, since } of waiting) notePending(traceId, since);
 
@@ -41,10 +51,13 @@ export async function planBatch(db: Sql, lane: number, times: SettlingTimes): Pr
 
   for (const [traceId, arrivals] of await readArrivals(db, { lane, traceIds, since })) {
     const stored = versions.get(traceId);
-    if (stored?.fragmentCount === arrivals.count && !forced.has(traceId)) continue;
+    const changed = stored?.fragmentCount !== arrivals.count;
+    const tasks = requestsOf.get(traceId)?.map(({ task }) => task) ?? [];
+    if (!changed && tasks.length === 0) continue;
     const pending = pendingSince.get(traceId) ?? now;
-    const dueAt = settlesAt(arrivals, pending, times);
-    if (dueAt <= now || forced.has(traceId)) plan.ready.push({ traceId, arrivals, stored });
+    const quietMs = arrivals.hasTop ? timing.quietMs : timing.incompleteQuietMs;
+    const dueAt = new Date(Math.min(arrivals.last.getTime() + quietMs, pending.getTime() + timing.longestMs));
+    if (dueAt <= now || (stored && tasks.length > 0)) plan.ready.push({ traceId, arrivals, stored, changed, tasks });
     else plan.waiting.push({ traceId, since: pending, dueAt });
   }
   return plan;

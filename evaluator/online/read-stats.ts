@@ -2,10 +2,14 @@ import type { MetricStats, Stats, StatsAnswer, StatsQuery } from '../../model/ap
 import { UserError } from '../../model/errors.ts';
 import { type Filter, toDate } from '../../model/filter.ts';
 import { groupBy } from '../../model/group-by.ts';
+import type { Metric } from '../../model/metric.ts';
+import { unscopedName } from '../../model/rule.ts';
+import { EXTERNAL_VERSION, feedbackName } from '../../model/score.ts';
 import { SCORES, TRAFFIC } from '../../store/rollups.ts';
 import type { Sql } from '../../store/schema.ts';
 import { OUTCOMES } from '../../store/score-columns.ts';
 import { readSums, type SumQuery, type SumRow } from '../../store/sums.ts';
+import type { MetricRegistry } from '../metrics/registry.ts';
 import { addSums, emptySums, estimateMean, type Sums } from '../stats/interval.ts';
 import { periodStarts } from '../stats/periods.ts';
 
@@ -18,39 +22,73 @@ export type ScoreRow = SumRow<keyof Sums> & {
 };
 export type StatsRows = { traffic: TrafficRow[]; scores: ScoreRow[] };
 
-/** A metric's declared range, if it has one. */
-export type RangeOf = (metric: string) => readonly [number, number] | undefined;
-
-export async function readStats(db: Sql, filter: Filter, query: StatsQuery, rangeOf: RangeOf): Promise<StatsAnswer> {
+export async function readStats(
+  db: Sql,
+  filter: Filter,
+  query: StatsQuery,
+  registry: MetricRegistry,
+): Promise<StatsAnswer> {
   const { groupBy: dimension, interval, timeZone } = query;
   const to = filter.to === undefined ? Date.now() : toDate(filter.to).getTime();
   if (interval && filter.from === undefined) throw new UserError('interval: a series needs `from`');
   const from = toDate(filter.from ?? 0).getTime();
   const starts = interval && periodStarts(from, to, interval, timeZone);
   const rows = await readStatsRows(db, { filter, groupBy: dimension && [dimension], periodStarts: starts });
-  const answer: StatsAnswer = summarise(rows, rangeOf);
+  const answer: StatsAnswer = summarise(rows, registry);
+  await nameUncovered(db, filter, answer.metrics);
   if (dimension) {
     answer.groups = [...splitRows(rows, (row) => row.group[0] ?? null)]
       .map(([key, part]) => ({ key, part, traces: total(part.traffic, 'traces') }))
       .sort((a, b) => b.traces - a.traces || String(a.key).localeCompare(String(b.key)))
       .slice(0, query.groups)
-      .map(({ key, part }) => ({ key, ...summarise(part, rangeOf) }));
+      .map(({ key, part }) => ({ key, ...summarise(part, registry) }));
   }
   if (starts) {
     const periods = splitRows(rows, (row) => row.period);
     answer.series = starts.map((start, i) => ({
       fromMs: Math.max(start, from),
       toMs: starts[i + 1] ?? to,
-      ...summarise(periods.get(i) ?? { traffic: [], scores: [] }, rangeOf),
+      ...summarise(periods.get(i) ?? { traffic: [], scores: [] }, registry),
     }));
   }
   return answer;
 }
 
-export async function readStatsRows(db: Sql, query: Omit<SumQuery<never>, 'keys'>): Promise<StatsRows> {
+/** Says in which flows the traffic lies that had no chance of each metric. */
+async function nameUncovered(db: Sql, filter: Filter, metrics: MetricStats[]): Promise<void> {
+  const partial = metrics.filter(({ noChance }) => noChance);
+  if (partial.length === 0) return;
+  const flows = await readSums(db, TRAFFIC, { filter, keys: [], groupBy: ['flow'] });
+  for (const stats of partial) {
+    const only = { metric: stats.metric, metric_version: stats.version };
+    const rows = (await readSums(db, SCORES, { filter, keys: ['outcome'], only, groupBy: ['flow'] })) as ScoreRow[];
+    const covered = groupBy(rows.filter(hadChance), ({ group }) => group[0]);
+    stats.noChanceByFlow = flows
+      .map(({ group: [flow], traces }) => ({ flow: flow ?? '', traces: traces - total(covered.get(flow) ?? [], 'n') }))
+      .filter(({ traces }) => traces > 0)
+      .sort((a, b) => b.traces - a.traces)
+      .slice(0, 10);
+  }
+}
+
+function hadChance({ outcome }: ScoreRow): boolean {
+  return outcome !== OUTCOMES.overBudget;
+}
+
+/** The metric that gave the scores of this name, if it is known here. */
+export function metricBehind(registry: MetricRegistry, name: string): Metric | undefined {
+  const bare = unscopedName(name);
+  return registry.list().find((metric) => metric.name === bare);
+}
+
+export async function readStatsRows(
+  db: Sql,
+  query: Omit<SumQuery<never>, 'keys'>,
+  metric?: string,
+): Promise<StatsRows> {
   const [traffic, scores] = await Promise.all([
     readSums(db, TRAFFIC, { ...query, keys: ['latency_bin'] }),
-    readSums(db, SCORES, { ...query, keys: ['metric', 'metric_version', 'outcome', 'value_bin'] }),
+    readSums(db, SCORES, { ...query, only: { metric }, keys: ['metric', 'metric_version', 'outcome', 'value_bin'] }),
   ]);
   return { traffic, scores } as StatsRows;
 }
@@ -60,7 +98,7 @@ export function splitRows<Key>(rows: StatsRows, keyOf: (row: TrafficRow | ScoreR
   return new Map([...traffic].map(([key, part]) => [key, { traffic: part, scores: scores.get(key) ?? [] }]));
 }
 
-export function summarise({ traffic, scores }: StatsRows, rangeOf: RangeOf): Stats {
+export function summarise({ traffic, scores }: StatsRows, registry: MetricRegistry): Stats {
   const [traces, priced] = [total(traffic, 'traces'), total(traffic, 'priced')];
   const metrics = [...groupBy(scores, (row) => `${row.metric}\0${row.metric_version}`).values()];
   return {
@@ -71,26 +109,35 @@ export function summarise({ traffic, scores }: StatsRows, rangeOf: RangeOf): Sta
     costUsd: priced > 0 ? total(traffic, 'cost_usd') : null,
     unpriced: traces - priced,
     metrics: metrics
-      .map((rows) => summariseMetric(rows, rangeOf))
+      .map((rows) => summariseMetric(rows, traces, registry))
       .sort((a, b) => a.metric.localeCompare(b.metric) || b.count - a.count),
   };
 }
 
-function summariseMetric(rows: ScoreRow[], rangeOf: RangeOf): MetricStats {
+function summariseMetric(rows: ScoreRow[], traces: number, registry: MetricRegistry): MetricStats {
   const { metric, metric_version: version } = rows[0] as ScoreRow;
   const having = (outcome: number): ScoreRow[] => rows.filter((row) => row.outcome === outcome);
   const valued = rows.filter((row) => row.outcome >= OUTCOMES.scored);
   const sums = valued.reduce(addSums, emptySums());
   const passes = passSums(rows);
+  const scoresTraces =
+    version !== EXTERNAL_VERSION && metric === unscopedName(metric) && !metric.startsWith(feedbackName(''));
   // Most metrics that declare no range are shares or yes-or-no, and a few equal values must not look certain.
   const inUnitRange = valued.every((row) => row.value_bin >= 0 && row.wx <= row.w * (1 + 1e-9));
   return {
     metric,
     version,
     count: sums.n,
-    ...estimateMean(sums, rangeOf(metric) ?? (inUnitRange ? [0, 1] : undefined)),
+    ...estimateMean(
+      sums,
+      (version === EXTERNAL_VERSION ? undefined : metricBehind(registry, metric)?.range) ??
+        (inUnitRange ? [0, 1] : undefined),
+    ),
     skipped: total(having(OUTCOMES.skipped), 'n'),
     failed: total(having(OUTCOMES.failed), 'n'),
+    waiting: total(having(OUTCOMES.waiting), 'n'),
+    unsampled: total([...having(OUTCOMES.unsampled), ...having(OUTCOMES.throttled)], 'n'),
+    noChance: scoresTraces ? Math.max(0, traces - total(rows.filter(hadChance), 'n')) : null,
     passRate: passes.n > 0 ? estimateMean(passes, [0, 1]) : null,
     distribution: [...groupBy(valued, (row) => row.value_bin)]
       .map(([bin, part]) => ({ from: bin / 10, share: total(part, 'w') / sums.w }))

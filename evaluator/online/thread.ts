@@ -2,12 +2,11 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import type { Log } from '../../model/log.ts';
 import { connect } from '../../store/connect.ts';
-import { filesOf } from '../extractors/rules.ts';
-import { UserCode } from '../user-code/user-code.ts';
+import { createEvaluation } from './evaluation.ts';
 import { runEvaluator } from './evaluator.ts';
 import type { LogMessage, ThreadData } from './start-thread.ts';
 
-const { address, options } = workerData as ThreadData;
+const { address, settings } = workerData as ThreadData;
 const forward =
   (level: keyof Log): Log['info'] =>
   (fields, message) =>
@@ -15,15 +14,9 @@ const forward =
 const stop = new AbortController();
 parentPort?.once('message', () => stop.abort());
 
-const db = connect(address, { size: 6, timeoutMs: 120_000 });
-const rules = options.extractorRules;
-const userCode = new UserCode({ files: filesOf(rules), timeoutMs: options.extractorTimeoutMs });
-const extractors = rules.size > 0 ? { rules, userCode } : undefined;
-await runEvaluator(db, { ...options, extractors }, stop.signal, {
-  info: forward('info'),
-  warn: forward('warn'),
-  error: forward('error'),
-});
-await userCode.close();
+const db = connect(address, { size: 12, timeoutMs: 120_000 });
+const evaluation = createEvaluation(db, settings);
+await runEvaluator(evaluation, stop.signal, { info: forward('info'), warn: forward('warn'), error: forward('error') });
+await evaluation.close();
 await db.destroy();
 process.exit();

@@ -40,7 +40,7 @@ export function reconstruct(trace: Trace, options: ReconstructOptions = {}): Rec
   const context = contextOf(searches, outline);
   const setting = settingOf(outline, questionOf(outline, frames, call, searches), call, context?.value ?? []);
   const flow = flowOf(outline, frames, call);
-  const { reference, ...tags } = tagsOf(outline.steps, (flow?.span ?? trace.logs[0])?.resource);
+  const { reference, evaluation, ...tags } = tagsOf(outline.steps, (flow?.span ?? trace.logs[0])?.resource);
 
   const sources: Sources = {};
   const sourced = <T>(field: SourcedField, found: Found<T> | undefined): T | undefined => {
@@ -79,6 +79,7 @@ export function reconstruct(trace: Trace, options: ReconstructOptions = {}): Rec
   const { startMs, durationMs } = timesOf(outline.steps, trace);
   const facts: TraceFacts = {
     llm: outline.llm,
+    production: outline.llm && !evaluation,
     flow: tagText(flow?.name) ?? '',
     model: tagText(call?.first((step) => step.model) ?? (call ? undefined : spending.models[0])),
     models: spending.models.map((model) => tagText(model) ?? ''),

@@ -10,6 +10,7 @@ type RunTags = Pick<
   'service' | 'version' | 'environment' | 'sessionId' | 'userId' | 'label' | 'metadata'
 > & {
   reference: Found<Json> | undefined;
+  evaluation: boolean;
 };
 
 const MAX_METADATA_KEYS = 64;
@@ -33,6 +34,7 @@ export function tagsOf(steps: Step[], resource: Attributes | undefined): RunTags
     label: null,
     metadata: {},
     reference: undefined,
+    evaluation: false,
   };
   const metadata = new Map<string, string>();
   for (const step of steps) {
@@ -40,6 +42,7 @@ export function tagsOf(steps: Step[], resource: Attributes | undefined): RunTags
       tags.sessionId ??= tagText(said.sessionId);
       tags.userId ??= tagText(said.userId);
       tags.label ??= tagText(said.label);
+      tags.evaluation ||= said.evaluation === true;
       tags.environment ??= tagText(said.environment);
       tags.version ??= tagText(said.version);
       if (said.reference !== undefined)

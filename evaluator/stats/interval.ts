@@ -30,6 +30,20 @@ export function addSums(into: Sums, { n, w, wx, w2, w2x, w2x2 }: Sums): Sums {
   return into;
 }
 
+export function subtractSums(from: Sums, { n, w, wx, w2, w2x, w2x2 }: Sums): Sums {
+  return addSums(from, { n: -n, w: -w, wx: -wx, w2: -w2, w2x: -w2x, w2x2: -w2x2 });
+}
+
+/** The sums of `factor` × x + `offset`. */
+export function rescale({ n, w, wx, w2, w2x, w2x2 }: Sums, factor: number, offset: number): Sums {
+  const squares = factor ** 2 * w2x2 + 2 * factor * offset * w2x + offset ** 2 * w2;
+  return { n, w, wx: factor * wx + offset * w, w2, w2x: factor * w2x + offset * w2, w2x2: squares };
+}
+
+export function estimateShare(count: number, total: number): Estimate {
+  return estimateMean(addValue(addValue(emptySums(), 1, 1, count), 0, 1, total - count), [0, 1]);
+}
+
 /** The variance of the weighted mean. */
 export function varianceOfMean({ w, wx, w2, w2x, w2x2 }: Sums): number {
   const mean = wx / w;

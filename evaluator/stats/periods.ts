@@ -47,3 +47,18 @@ function offsetsOf(timeZone: string): (time: number) => number {
     return (sign === '-' ? -1 : 1) * (Number(hours) * HOUR + Number(minutes) * MINUTE);
   };
 }
+
+/** Period starts that reach two weeks back, and are the finer the more recent: days, hours, 5 minutes and minutes. */
+export function lookBack(now: number): number[] {
+  const starts: number[] = [];
+  let end = Math.floor(now / MINUTE) * MINUTE + MINUTE;
+  for (const [length, reach, next] of [
+    [MINUTE, 10 * MINUTE, 5 * MINUTE],
+    [5 * MINUTE, 30 * MINUTE, HOUR],
+    [HOUR, DAY, DAY],
+    [DAY, 14 * DAY, DAY],
+  ] as const) {
+    for (const first = Math.floor((now - reach) / next) * next; end > first; end -= length) starts.push(end - length);
+  }
+  return starts.reverse();
+}

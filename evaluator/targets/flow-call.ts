@@ -49,6 +49,7 @@ export function flowCallOf(evalCase: EvalCase, { label, context }: TargetCall, f
     input: inputOf(evalCase, flow.inputSchema),
     options: {
       label,
+      evaluation: true,
       context: runContextOf(evalCase, context),
       reference: bareValue(evalCase.reference),
       userId: asText(session.user_id ?? session.userId),

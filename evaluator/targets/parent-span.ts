@@ -19,6 +19,7 @@ export function startParentSpan(name: string, label: string, input: Json | undef
       'gen_ai.operation.name': 'invoke_workflow',
       'gen_ai.workflow.name': name,
       [KEYS.label]: label,
+      [KEYS.evaluation]: true,
       [KEYS.input]: JSON.stringify(input),
       [KEYS.output]: 'output' in reply ? JSON.stringify(reply.output) : undefined,
     }).flatMap(([key, stringValue]) => (stringValue === undefined ? [] : [{ key, value: { stringValue } }]));

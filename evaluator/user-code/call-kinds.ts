@@ -1,4 +1,5 @@
 import { callExtractor } from '../extractors/call-extractor.ts';
+import { callMetric } from './call-metric.ts';
 
 /**
  * How each kind of function is called, inside the user-code thread. Each entry gets the user's function and the
@@ -6,6 +7,7 @@ import { callExtractor } from '../extractors/call-extractor.ts';
  */
 export const CALL_KINDS = {
   extractor: callExtractor,
+  metric: callMetric,
 };
 
 export type CallKind = keyof typeof CALL_KINDS;

@@ -1,10 +1,16 @@
 import { ACCESS_ROUTES } from './access.ts';
+import { ALERT_ROUTES } from './alerts.ts';
 import { CONFIG_FILE_ROUTES } from './config-files.ts';
 import { DATASET_ROUTES } from './datasets.ts';
 import { EXTRACTION_ROUTES } from './extraction.ts';
+import { FEEDBACK_ROUTES } from './feedback.ts';
 import { FILTER_VALUE_ROUTES } from './filter-values.ts';
+import { INSIGHT_ROUTES } from './insights.ts';
+import { METRIC_ROUTES } from './metrics.ts';
+import { RULE_ROUTES } from './rules.ts';
 import { RUN_TRACE_ROUTES } from './run-traces.ts';
 import { RUN_ROUTES } from './runs.ts';
+import { SESSION_ROUTES } from './sessions.ts';
 import { STATS_ROUTES } from './stats.ts';
 import { TASK_ROUTES } from './tasks.ts';
 import { TRACE_ROUTES } from './traces.ts';
@@ -15,6 +21,12 @@ export const ROUTES = {
   ...FILTER_VALUE_ROUTES,
   ...TRACE_ROUTES,
   ...STATS_ROUTES,
+  ...ALERT_ROUTES,
+  ...FEEDBACK_ROUTES,
+  ...INSIGHT_ROUTES,
+  ...METRIC_ROUTES,
+  ...RULE_ROUTES,
+  ...SESSION_ROUTES,
   ...DATASET_ROUTES,
   ...EXTRACTION_ROUTES,
   ...RUN_ROUTES,

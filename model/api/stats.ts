@@ -14,6 +14,18 @@ const metricStatsSchema = estimateSchema.extend({
   count: z.int().describe('Scores with a value'),
   skipped: z.int(),
   failed: z.int(),
+  waiting: z.int().describe('Chosen by a rule, and not yet scored'),
+  unsampled: z.int().describe('They had a chance and were not drawn. The weights stand for them'),
+  noChance: z
+    .int()
+    .nullable()
+    .describe(
+      'Traces that no rule could have chosen, of which the estimates say nothing. Null unless it scores traces',
+    ),
+  noChanceByFlow: z
+    .array(z.object({ flow: z.string(), traces: z.int() }))
+    .optional()
+    .describe('The ten flows with most of them. Given for the totals only'),
   passRate: estimateSchema.nullable(),
   distribution: z
     .array(z.object({ from: z.number(), share: z.number() }))
@@ -22,7 +34,7 @@ const metricStatsSchema = estimateSchema.extend({
 export type MetricStats = z.infer<typeof metricStatsSchema>;
 
 const statsSchema = z.object({
-  traces: z.int().describe('Traces with LLM work'),
+  traces: z.int().describe('Production traces, unless the filter asks for a label or for runs'),
   errors: z.int(),
   latencyMs: z.object({ mean: z.number(), p50: z.number(), p95: z.number(), p99: z.number() }).nullable(),
   tokens: z.object({ input: z.number(), output: z.number() }),
@@ -32,7 +44,7 @@ const statsSchema = z.object({
 });
 export type Stats = z.infer<typeof statsSchema>;
 
-const groupBySchema = z.union(
+export const groupBySchema = z.union(
   [z.enum(['service', 'version', 'environment', 'flow', 'model']), z.templateLiteral(['metadata.', z.string()])],
   { error: 'must be service, version, environment, flow, model or metadata.KEY' },
 );

@@ -2,14 +2,16 @@ import { z } from 'zod';
 import { filterSchema } from '../filter.ts';
 import type { Route } from './route.ts';
 
-const taskSchema = z.object({
+export const taskSchema = z.object({
   id: z.string(),
   kind: z.string(),
+  rule: z.string().nullable().describe('The rule that a backfill applies'),
   createdMs: z.number(),
   filter: filterSchema,
   status: z.enum(['running', 'done', 'cancelled']),
   total: z.int().describe('The traces that matched the filter'),
   done: z.int(),
+  jobs: z.int().describe('Scores still to be made for the traces that are done'),
 });
 
 /** Work on the stored traces that match a filter. It is done after all live work. */

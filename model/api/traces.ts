@@ -8,6 +8,7 @@ import {
   traceIdSchema,
 } from '../schemas.ts';
 import { logViewSchema, spanViewSchema } from '../trace-views.ts';
+import { feedbackSchema } from './feedback.ts';
 import type { Route } from './route.ts';
 
 const traceSchema = traceFactsSchema.extend({
@@ -23,6 +24,23 @@ export const traceSummarySchema = traceSchema.extend({
 });
 export type TraceSummary = z.infer<typeof traceSummarySchema>;
 
+const ruleOutcomeSchema = z.object({
+  rule: z.string(),
+  metric: z.string(),
+  state: z.enum([
+    'scored',
+    'filtered_out',
+    'not_sampled',
+    'missing_field',
+    'over_budget',
+    'waiting',
+    'failed',
+    'not_applied',
+  ]),
+  reason: z.string().nullable(),
+});
+export type RuleOutcome = z.infer<typeof ruleOutcomeSchema>;
+
 const traceDetailSchema = traceSchema.extend({
   revision: z.int().describe('How often the trace has been derived; 0 until it settles'),
   evalCase: evalCaseSchema.nullable().describe('Null until the trace settles'),
@@ -30,6 +48,9 @@ const traceDetailSchema = traceSchema.extend({
   notices: z.array(noticeSchema),
   spans: z.array(spanViewSchema),
   logs: z.array(logViewSchema),
+  rules: z.array(ruleOutcomeSchema).describe('Whether each rule has scored it, and why not'),
+  supersededScores: z.array(z.object({ score: scoreSchema, createdMs: z.number(), supersededMs: z.number() })),
+  feedback: z.array(feedbackSchema),
 });
 export type TraceDetail = z.infer<typeof traceDetailSchema>;
 
@@ -39,6 +60,11 @@ const statusSchema = z.object({
   backlog: z.int().describe('Work still to do; 0 when idle'),
 });
 export type Status = z.infer<typeof statusSchema>;
+
+export const pageSchema = z.object({
+  limit: z.coerce.number().int().min(1).max(1000).default(50),
+  cursor: z.string().optional(),
+});
 
 export const TRACE_ROUTES = {
   getStatus: {
@@ -54,7 +80,7 @@ export const TRACE_ROUTES = {
     summary: 'Settled traces, newest first',
     role: 'read',
     filter: true,
-    query: z.object({ limit: z.coerce.number().int().min(1).max(1000).default(50), cursor: z.string().optional() }),
+    query: pageSchema,
     response: z.object({ traces: z.array(traceSummarySchema), cursor: z.string().nullable() }),
   },
   getTrace: {

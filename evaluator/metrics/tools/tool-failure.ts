@@ -1,5 +1,7 @@
 import type { FunctionResponse } from '../../../model/content.ts';
+import type { IntermediateEvent } from '../../../model/eval-case.ts';
 import { isObject, type Json, jsonText, parseJson } from '../../../model/json.ts';
+import { toolResultsOf } from '../grounding/evidence.ts';
 
 // How frameworks word an exception that they hand back to the model as the tool's result.
 const ERROR_TEXT = /^(?:\w{0,40}(?:Error|Exception): |ERROR: |error: |Error executing tool|An error occurred while )/;
@@ -19,6 +21,13 @@ export function toolFailure({ error, response }: FunctionResponse): string | und
     result.ok === false ||
     result.status === 'error';
   return flagged ? jsonText(result.error_message ?? result.message ?? result) : undefined;
+}
+
+export function toolFailuresOf(events: IntermediateEvent[]): { name: string; why: string }[] {
+  return toolResultsOf(events).flatMap((result) => {
+    const why = toolFailure(result);
+    return why === undefined ? [] : { name: result.name, why };
+  });
 }
 
 /** Many tools send `error` with every result, empty when all is well. A fraction is a measurement. */

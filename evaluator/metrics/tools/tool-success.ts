@@ -2,7 +2,7 @@ import type { Metric } from '../../../model/metric.ts';
 import { cutText } from '../../../model/text.ts';
 import { toolResultsOf } from '../grounding/evidence.ts';
 import { PASS_OR_FAIL, skip } from '../verdicts.ts';
-import { toolFailure } from './tool-failure.ts';
+import { toolFailuresOf } from './tool-failure.ts';
 
 export const toolSuccess: Metric = {
   name: 'tool_success',
@@ -12,10 +12,7 @@ export const toolSuccess: Metric = {
   score({ intermediate_events }) {
     const results = toolResultsOf(intermediate_events);
     if (results.length === 0) return skip('No tool result was recorded.');
-    const failures = results.flatMap((result) => {
-      const why = toolFailure(result);
-      return why === undefined ? [] : `${result.name}: ${cutText(why, 120)}`;
-    });
+    const failures = toolFailuresOf(intermediate_events).map(({ name, why }) => `${name}: ${cutText(why, 120)}`);
     if (failures.length === 0) return 1;
     const examples = [...new Set(failures)].slice(0, 3).join('; ');
     return {

@@ -1,0 +1,47 @@
+import type { Attention } from '../../../model/api/insights.ts';
+import { type Filter, inStatistics, toDate } from '../../../model/filter.ts';
+import { groupByLane } from '../../../store/lanes.ts';
+import { countToolFailures, findMostFailing } from '../../../store/problems.ts';
+import type { Sql } from '../../../store/schema.ts';
+import { getTraces } from '../../../store/trace-reads.ts';
+import type { MetricRegistry } from '../../metrics/registry.ts';
+import { estimateShare } from '../../stats/interval.ts';
+import { describeFault, type Watch, type Watched, watchPeers, watchPeriods, watchVersions } from './problems.ts';
+
+const MAX_PROBLEMS = 6;
+const WEEK_MS = 7 * 86_400_000;
+
+export async function readAttention(db: Sql, registry: MetricRegistry, given: Filter): Promise<Attention> {
+  const now = given.to === undefined ? Date.now() : toDate(given.to).getTime();
+  const from = given.from === undefined ? now - WEEK_MS : toDate(given.from).getTime();
+  const filter = inStatistics({ ...given, from });
+  const watch: Watch = { db, registry, filter, by: ['flow'], now };
+  const [tools, worstIds, ...watched] = await Promise.all([
+    countToolFailures(db, filter),
+    findMostFailing(db, filter, 5),
+    watchVersions(watch),
+    watchPeriods(watch, () => from),
+    watchPeers(watch, from),
+    watchPeers({ ...watch, by: ['model'] }, from),
+  ]);
+
+  // One cause shows in several ways, and the first is the most useful: a release, then a time, then a bare difference.
+  const faults = new Map<string, Required<Watched>>();
+  for (const { series, exposure, fault } of watched.flatMap((list) => list.sort((a, b) => gapOf(b) - gapOf(a)))) {
+    const key = JSON.stringify([series.metric, series.slice.flow, series.slice.model]);
+    if (fault && !faults.has(key)) faults.set(key, { series, exposure, fault });
+  }
+  const gravest = [...faults.values()].slice(0, MAX_PROBLEMS);
+  const worst = await Promise.all(
+    [...groupByLane(worstIds, (id) => id)].map(([lane, ids]) => getTraces(db, lane, ids)),
+  );
+  return {
+    problems: await Promise.all(gravest.map(({ series, fault }) => describeFault(watch, series, fault))),
+    failingTools: tools.map((tool) => ({ ...tool, failureRate: estimateShare(tool.failed, tool.traces) })),
+    worstTraces: worstIds.flatMap((id) => worst.flat().find(({ summary }) => summary.traceId === id)?.summary ?? []),
+  };
+}
+
+function gapOf({ fault }: Watched): number {
+  return fault ? fault.level - fault.after.wx / fault.after.w : 0;
+}

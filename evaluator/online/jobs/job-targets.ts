@@ -1,0 +1,76 @@
+import type { EvalCase } from '../../../model/eval-case.ts';
+import { groupBy } from '../../../model/group-by.ts';
+import type { Metric } from '../../../model/metric.ts';
+import { topSpanOf } from '../../../model/span.ts';
+import type { JobRow } from '../../../store/jobs.ts';
+import type { Sql } from '../../../store/schema.ts';
+import { getTraces } from '../../../store/trace-reads.ts';
+import type { MetricRegistry } from '../../metrics/registry.ts';
+import { reconstruct } from '../../reconstruct/reconstruct.ts';
+import { stepsOf, subtrace } from '../../reconstruct/steps.ts';
+import { type LoadedTrace, loadTraces } from '../load-traces.ts';
+import { conversationOf, findConversation, loadTurns, withSessionHistory } from '../session-history.ts';
+import type { JobTarget } from './run-job.ts';
+
+const MAX_SESSION_TRACES = 100;
+
+/** Each of a lane's jobs with what it scores, which is undefined if that is gone. */
+export async function* loadTargets(
+  db: Sql,
+  lane: number,
+  jobs: JobRow[],
+  registry: MetricRegistry,
+): AsyncGenerator<[JobRow, JobTarget | undefined]> {
+  const metrics = new Map(registry.list().map((metric) => [metric.name, metric]));
+  const remaining = groupBy(jobs, ({ trace_id }) => trace_id);
+  for await (const loaded of loadTraces(db, await getTraces(db, lane, [...remaining.keys()]))) {
+    const { traceId } = loaded.trace;
+    for (const job of remaining.get(traceId) ?? []) {
+      const evalCase = await caseOf(db, loaded, job.span_id, metrics.get(job.metric));
+      yield [job, evalCase && { traceId, spanId: job.span_id || topSpanOf(loaded.trace)?.spanId, evalCase }];
+    }
+    remaining.delete(traceId);
+  }
+  for (const group of remaining.values()) {
+    const session = group[0]?.session;
+    const target = session ? await loadSession(db, session) : undefined;
+    for (const job of group) yield [job, target];
+  }
+}
+
+/** The case of a trace, or with `spanId` of one of its steps, as a metric is given it. */
+export async function caseOf(
+  db: Sql,
+  { stored, trace, reconstruction: { evalCase } }: LoadedTrace,
+  spanId: string,
+  metric: Metric | undefined,
+): Promise<EvalCase | undefined> {
+  // A late span may have shown it to be a judge's own call.
+  if (!stored.summary.llm) return undefined;
+  if (spanId) {
+    const step = stepsOf(trace).find(({ span }) => span.spanId === spanId);
+    return step && reconstruct(subtrace(trace, step)).evalCase;
+  }
+  const fields = metric?.requires || metric?.reads ? [...(metric.requires ?? []), ...(metric.reads ?? [])] : undefined;
+  const readsHistory = fields?.includes('conversation_history') ?? true;
+  return readsHistory ? withSessionHistory(db, stored.summary, evalCase) : evalCase;
+}
+
+/** A session as one case: its last turn, with the earlier ones as history, and the documents and tool calls of all. */
+export async function loadSession(db: Sql, session: NonNullable<JobRow['session']>): Promise<JobTarget | undefined> {
+  const turns = await loadTurns(db, await findConversation(db, session, MAX_SESSION_TRACES));
+  const [first, last] = [turns[0]?.evalCase, turns.at(-1)?.evalCase];
+  if (!first || !last) return undefined;
+  const cases = turns.map(({ evalCase }) => evalCase);
+  const documents = new Map(
+    cases.flatMap(({ context }) => context.map((document) => [document.text, document] as const)),
+  );
+  const evalCase: EvalCase = {
+    ...last,
+    conversation_history: [...first.conversation_history, ...conversationOf(turns.slice(0, -1))],
+    context: [...documents.values()],
+    intermediate_events: cases.flatMap(({ intermediate_events }) => intermediate_events),
+    traceIds: cases.map(({ id }) => id),
+  };
+  return { traceId: last.id, evalCase };
+}

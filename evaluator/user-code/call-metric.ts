@@ -1,0 +1,59 @@
+// This runs in the user-code thread. The models stay in the caller's, so a metric's run comes in stretches: each ends
+// with its verdict or with questions for a model, and the next begins with the answers.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { z } from 'zod';
+import type { EvalCase } from '../../model/eval-case.ts';
+import type { JudgeData } from '../../model/judge.ts';
+import type { MetricContext } from '../../model/metric.ts';
+
+export type Question =
+  { text: string } | { instructions: string; data: JudgeData; schema: z.core.JSONSchema.JSONSchema };
+export type Answer = { value: unknown } | { error: string };
+
+type Stretch = { verdict: unknown } | { questions: Question[] };
+type Asked = { question: Question; reply(answer: Answer): void };
+type Run = { ended: Promise<Stretch>; unsent: Asked[]; sent: Asked[]; onQuestion(): void };
+
+const runs = new Map<string, Run>();
+
+export async function callMetric(
+  score: (evalCase: EvalCase, context: MetricContext) => unknown,
+  given: { runId: string } & ({ evalCase: EvalCase } | { answers: Answer[] }),
+): Promise<Stretch> {
+  const run = 'evalCase' in given ? startRun((context) => score(given.evalCase, context)) : runs.get(given.runId);
+  runs.delete(given.runId);
+  if (!run) throw new Error('its thread was replaced while it waited for a model');
+  if ('answers' in given) for (const [i, answer] of given.answers.entries()) run.sent[i]?.reply(answer);
+  const asked = new Promise<void>((resolve) => {
+    run.onQuestion = resolve;
+    if (run.unsent.length > 0) resolve();
+  });
+  // The extra turn lets questions that are asked together go together.
+  const ended = await Promise.race([run.ended, asked.then(() => nextTurn())]);
+  if (ended) return ended;
+  run.sent = run.unsent.splice(0);
+  runs.set(given.runId, run);
+  return { questions: run.sent.map(({ question }) => question) };
+}
+
+function startRun(score: (context: MetricContext) => unknown): Run {
+  const ask = (question: Question): Promise<unknown> =>
+    new Promise((resolve, reject) => {
+      run.unsent.push({
+        question,
+        reply: (answer) => ('error' in answer ? reject(new Error(answer.error)) : resolve(answer.value)),
+      });
+      run.onQuestion();
+    });
+  const context: MetricContext = {
+    signal: new AbortController().signal,
+    judge: {
+      ask: async ({ instructions, data, schema }) =>
+        schema.parse(await ask({ instructions, data, schema: z.toJSONSchema(schema, { io: 'input' }) })),
+    },
+    embedder: { embed: (text) => ask({ text }) as Promise<number[]> },
+  };
+  const ended = Promise.resolve(context).then(async (lent) => ({ verdict: await score(lent) }));
+  const run: Run = { ended, unsent: [], sent: [], onQuestion: () => {} };
+  return run;
+}
