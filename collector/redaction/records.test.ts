@@ -92,6 +92,13 @@ test('a clean record keeps its very bytes, with ids that look like cards and bin
   expect(redactFragment(fragment, redactor)).toBe(fragment);
 });
 
+test('a card number too long for a double is found as an integer', () => {
+  const request = otlpJson(flowSpans());
+  request.resourceSpans[0].resource.attributes.push({ key: 'card', value: { intValue: '4111111111111111110' } });
+  const { body } = redactFragment(fragmentOf(encodeRequest('traces', request).request), redactor);
+  expect(body.toString()).toContain('[REDACTED:card]');
+});
+
 test('a field that this version of OTLP does not have is dropped', () => {
   const field = (number, ...parts) =>
     Writer.create()
