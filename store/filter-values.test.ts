@@ -21,6 +21,7 @@ describeEngines('filter values', (engine) => {
       label: ['beta'],
       tool: [],
       metadataKeys: ['tenant'],
+      metrics: expect.arrayContaining(['responded']),
     });
   });
 });

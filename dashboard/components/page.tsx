@@ -62,3 +62,13 @@ export function Panel({ title, note, actions, flush, children }: PanelProps): Re
     </section>
   );
 }
+
+/** A main column of panels, and a narrower one beside it. */
+export function Columns({ side, children }: { side: ReactNode; children: ReactNode }): ReactNode {
+  return (
+    <div className={classes.columns}>
+      <Stack gap={14}>{children}</Stack>
+      <Stack gap={14}>{side}</Stack>
+    </div>
+  );
+}

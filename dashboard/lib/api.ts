@@ -1,4 +1,5 @@
 import { QueryClient, type UseQueryResult, useQuery } from '@tanstack/react-query';
+import type { Caller } from '../../model/api/access.ts';
 import { ApiError, createClient } from '../../model/api/client.ts';
 import type { FilterValues } from '../../model/api/filter-values.ts';
 import type { Status } from '../../model/api/traces.ts';
@@ -26,3 +27,6 @@ export const filterValuesQuery = {
   queryFn: (): Promise<FilterValues> => api.getFilterValues(),
   staleTime: 10_000,
 };
+
+/** Who is signed in, and what they may do. */
+export const callerQuery = { queryKey: ['caller'], queryFn: (): Promise<Caller> => api.whoAmI(), staleTime: 60_000 };

@@ -1,7 +1,7 @@
 import { useMemo } from 'react';
 import { ApiError } from '../../model/api/client.ts';
 import { describeIssues } from '../../model/errors.ts';
-import { type Filter, filterSchema } from '../../model/filter.ts';
+import { type Filter, filterSchema, inStatistics } from '../../model/filter.ts';
 import { filterToQuery, queryToFilter } from '../../model/filter-query.ts';
 import { DAY, HOUR, MINUTE } from './time.ts';
 import { type Search, useUrlState } from './url-state.ts';
@@ -30,7 +30,7 @@ export type Scope = {
   range: (typeof RANGES)[number] | undefined;
   /** The filter as of now, since a range such as "last hour" moves. Throws if the address holds a faulty one. */
   filter(): Filter;
-  /** The query of a link to a part of these traces. */
+  /** The query of a link from a statistic to the traces behind it. */
   narrowed(filter: Filter): Search;
 };
 
@@ -61,6 +61,7 @@ function scopeOf(search: Search): Scope {
     },
     narrowed: (filter) => ({
       ...timeSearch,
+      ...filterToQuery({ production: inStatistics({ label: conditions.label }).production }),
       ...conditions,
       ...(filter.from !== undefined && { range: undefined }),
       ...filterToQuery(filter),

@@ -1,4 +1,4 @@
-import { type Icon, IconLayoutDashboard, IconListDetails, IconPlugConnected } from '@tabler/icons-react';
+import { type Icon, IconLayoutDashboard, IconListDetails, IconMessages, IconPlugConnected } from '@tabler/icons-react';
 import type { ReactNode } from 'react';
 
 type PageEntry = {
@@ -13,5 +13,7 @@ export const PAGES: PageEntry[] = [
   { path: '/', load: () => import('./overview/page.tsx'), nav: { label: 'Overview', icon: IconLayoutDashboard } },
   { path: '/traces', load: () => import('./traces/page.tsx'), nav: { label: 'Traces', icon: IconListDetails } },
   { path: '/traces/$traceId', load: () => import('./trace/page.tsx') },
+  { path: '/sessions', load: () => import('./sessions/page.tsx'), nav: { label: 'Sessions', icon: IconMessages } },
+  { path: '/sessions/$sessionId', load: () => import('./session/page.tsx') },
   { path: '/connect', load: () => import('./connect/page.tsx'), nav: { label: 'Connect', icon: IconPlugConnected } },
 ];

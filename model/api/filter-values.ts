@@ -14,6 +14,7 @@ const filterValuesSchema = z.object({
   label: names.describe(recent),
   tool: names.describe(recent),
   metadataKeys: names.describe(recent),
+  metrics: names.describe(recent),
 });
 export type FilterValues = z.infer<typeof filterValuesSchema>;
 

@@ -15,6 +15,7 @@ const FIELDS = {
   cost: 'Cost in dollars',
   metadata: 'Metadata',
   llm: 'LLM work',
+  production: 'Kind of traffic',
 };
 type Field = keyof typeof FIELDS;
 
@@ -26,8 +27,7 @@ const SUGGESTING = {
   comboboxProps: { withinPortal: false },
 };
 
-/** `metrics` are the names to suggest for a score. */
-export function AddFilter({ metrics }: { metrics: string[] }): ReactNode {
+export function AddFilter(): ReactNode {
   const [, update] = useUrlState();
   const [opened, setOpened] = useState(false);
   const [field, setField] = useState<Field>('flow');
@@ -58,7 +58,7 @@ export function AddFilter({ metrics }: { metrics: string[] }): ReactNode {
           />
           <form key={field} action={apply}>
             <Stack gap="xs">
-              <Inputs field={field} metrics={metrics} />
+              <Inputs field={field} />
               <Button type="submit">Apply</Button>
             </Stack>
           </form>
@@ -68,7 +68,7 @@ export function AddFilter({ metrics }: { metrics: string[] }): ReactNode {
   );
 }
 
-function Inputs({ field, metrics }: { field: Field; metrics: string[] }): ReactNode {
+function Inputs({ field }: { field: Field }): ReactNode {
   const { data: known } = useQuery(filterValuesQuery);
   const bounds = (
     <Group grow gap="xs">
@@ -84,9 +84,17 @@ function Inputs({ field, metrics }: { field: Field; metrics: string[] }): ReactN
       return <Choice name="value" label="The run" options={{ true: 'Failed', false: 'Succeeded' }} />;
     case 'llm':
       return <Choice name="value" label="The trace has" options={{ true: 'LLM work', false: 'No LLM work' }} />;
+    case 'production':
+      return (
+        <Choice
+          name="value"
+          label="The trace is"
+          options={{ true: 'Production traffic', false: 'From an evaluation run, or without LLM work' }}
+        />
+      );
     case 'score':
     case 'feedback': {
-      const names = metrics.filter((name) => name.startsWith('feedback:') === (field === 'feedback'));
+      const names = (known?.metrics ?? []).filter((name) => name.startsWith('feedback:') === (field === 'feedback'));
       return (
         <>
           <Autocomplete

@@ -17,6 +17,7 @@ export const NAMED = {
 export function describeCondition(key: string, value: string): [subject: string, demand: string] {
   if (Object.hasOwn(NAMED, key)) return [NAMED[key as keyof typeof NAMED], value];
   if (key === 'error') return ['Run', value === 'true' ? 'failed' : 'succeeded'];
+  if (key === 'production') return ['Traffic', value === 'true' ? 'production' : 'not production'];
   if (key === 'llm') return ['LLM work', value === 'true' ? 'yes' : 'none'];
   if (key.startsWith('metadata.')) return [key.slice('metadata.'.length), value];
   const [, kind, name = '', bound] = /^(score|feedback|duration|cost)\.(?:(.+)\.)?(min|max|passed)$/s.exec(key) ?? [];

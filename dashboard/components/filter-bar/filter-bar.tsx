@@ -10,14 +10,14 @@ import { describeCondition } from './conditions.ts';
 import classes from './filter-bar.module.css';
 
 /** Edits the filters in the address, which `useScope` reads. Its children stand at its far end. */
-export function FilterBar({ metrics, children }: { metrics: string[]; children?: ReactNode }): ReactNode {
+export function FilterBar({ children }: { children?: ReactNode }): ReactNode {
   const { conditions } = useScope();
   const [, update] = useUrlState();
   const chips = Object.entries(conditions).filter(([key]) => key !== 'search');
   return (
     <Group gap="xs">
       <SearchBox />
-      <AddFilter metrics={metrics} />
+      <AddFilter />
       {chips.map(([key, value]) => {
         const [subject, demand] = describeCondition(key, value);
         return (

@@ -11,14 +11,20 @@ import { didNotPass, ScoreBadge } from './score-badge.tsx';
 import classes from './scores.module.css';
 
 /** Each score with its explanation and evidence, or the reason why it has no value. The bad ones come first. */
-export function ScoreList({ scores }: { scores: Score[] }): ReactNode {
+export function ScoreList({ scores, none }: { scores: Score[]; none: string }): ReactNode {
+  if (scores.length === 0)
+    return (
+      <Text size="sm" c="dimmed" p="md">
+        {none}
+      </Text>
+    );
   const rank = (score: Score): number => (didNotPass(score) ? 0 : { failed: 1, scored: 2, skipped: 3 }[score.status]);
   return (
     <ul className={classes.list}>
       {scores
         .toSorted((a, b) => rank(a) - rank(b))
         .map((score) => (
-          <li key={score.metric} data-tone={didNotPass(score) ? 'bad' : undefined}>
+          <li key={`${score.metric} ${score.version}`} data-tone={didNotPass(score) ? 'bad' : undefined}>
             <Group justify="space-between" wrap="nowrap" gap="xs">
               <Text size="sm" fw={550} truncate title={`Version ${score.version}`}>
                 {score.metric}

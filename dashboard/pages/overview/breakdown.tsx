@@ -98,7 +98,7 @@ function Groups({ by, stats }: { by: string; stats: StatsAnswer }): ReactNode {
               const own = matching(group, metric);
               return (
                 <td key={`${metric.metric} ${metric.version}`} className={classes.score}>
-                  {own ? <EstimateText estimate={own} count={own.count} /> : UNKNOWN}
+                  {own?.count ? <EstimateText estimate={own} count={own.count} /> : UNKNOWN}
                 </td>
               );
             })}

@@ -10,11 +10,20 @@ type ChartCardProps = {
   filter?: Filter;
   aside?: ReactNode;
   headline: ReactNode;
+  footnote?: string;
   children: ReactNode;
 };
 
 /** A figure and its chart. The title leads to the traces behind it. */
-export function ChartCard({ title, hint, filter = {}, aside, headline, children }: ChartCardProps): ReactNode {
+export function ChartCard({
+  title,
+  hint,
+  filter = {},
+  aside,
+  headline,
+  footnote,
+  children,
+}: ChartCardProps): ReactNode {
   const scope = useScope();
   return (
     <article className={classes.card} aria-label={title}>
@@ -28,6 +37,7 @@ export function ChartCard({ title, hint, filter = {}, aside, headline, children 
       </header>
       <div className={classes.headline}>{headline}</div>
       {children}
+      {footnote && <p className={classes.footnote}>{footnote}</p>}
     </article>
   );
 }

@@ -39,6 +39,18 @@ describeInBrowser('the overview', (open) => {
     await expectAccessible(page);
   });
 
+  test('points at the bad release, and leads to its worst trace', async () => {
+    const page = await open(server.url);
+    const problem = page.getByRole('listitem').filter({ hasText: 'context_overlap got worse in 1.1' });
+    expect(await problem.innerText()).toMatch(/100%.*n=80.*50%.*n=80/s);
+    await page.getByRole('article', { name: 'context_overlap' }).getByText('1.1', { exact: true }).waitFor();
+    await problem.getByRole('link', { name: 'Worst trace' }).click();
+    await page.getByText(INVENTED, { exact: true }).waitFor();
+    await page.getByRole('link', { name: '1.1', exact: true }).waitFor();
+    await page.getByRole('main').getByRole('link', { name: 'Traces' }).click();
+    await page.getByText('40 traces').waitFor();
+  });
+
   test('leads from a point to its traces, by mouse and by keyboard', async () => {
     const [from, to] = [bad, bad + 2 * HOUR].map((ms) => new Date(ms).toISOString());
     const page = await open(`${server.url}/?${new URLSearchParams({ from, to })}`);
@@ -46,7 +58,7 @@ describeInBrowser('the overview', (open) => {
     await card.locator('.recharts-bar-rectangle').first().hover();
     await card.getByText('4 traces').waitFor();
     await page.mouse.down().then(() => page.mouse.up());
-    await page.getByText('4 traces with LLM work').waitFor();
+    await page.getByText('4 traces in the statistics').waitFor();
     expect(searchOf(page)).toMatchObject({ from, to: new Date(bad + 300_000).toISOString() });
 
     await page.goBack();
@@ -54,6 +66,6 @@ describeInBrowser('the overview', (open) => {
     await card.getByRole('application').press('ArrowRight');
     await card.getByText('3 traces').waitFor();
     await page.keyboard.press('Enter');
-    await page.getByText('3 traces with LLM work').waitFor();
+    await page.getByText('3 traces in the statistics').waitFor();
   });
 });

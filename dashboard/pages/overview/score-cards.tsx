@@ -4,7 +4,7 @@ import { Area, Line, useYAxisScale } from 'recharts';
 import type { MetricStats, Stats } from '../../../model/api/stats.ts';
 import { EstimateText } from '../../components/scores/estimate.tsx';
 import { formatCount, formatScore } from '../../lib/format.ts';
-import { scoreFilter } from '../../lib/metrics.ts';
+import { scoreFilter, useMetricInfo } from '../../lib/metrics.ts';
 import { useScope } from '../../lib/scope.ts';
 import { CardGrid, ChartCard } from './chart-card.tsx';
 import classes from './overview.module.css';
@@ -20,14 +20,17 @@ export function matching({ metrics }: Stats, { metric, version }: MetricStats): 
 
 /** A metric's name, with its version if several have scores. */
 export function titleOf({ metric, version }: MetricStats, all: MetricStats[]): string {
-  return all.filter((other) => other.metric === metric).length > 1 ? `${metric} v${version}` : metric;
+  return all.filter((other) => other.metric === metric).length > 1 ? `${metric} (${version})` : metric;
 }
 
 export function ScoreCards({ metrics, periods, markers }: ScoreCardsProps): ReactNode {
   const applied = metrics.filter(({ count, failed }) => count + failed > 0);
   const skipped = metrics.filter((metric) => !applied.includes(metric)).map((metric) => titleOf(metric, metrics));
   return (
-    <CardGrid title="Scores" note="Means with 95% intervals. Dashed lines mark releases.">
+    <CardGrid
+      title="Scores"
+      note={`Means with 95% intervals.${markers.length > 0 ? ' Dashed lines mark releases.' : ''}`}
+    >
       {applied.map((metric) => (
         <ScoreCard
           key={`${metric.metric} ${metric.version}`}
@@ -58,12 +61,21 @@ function ScoreCard({
     return low === null || high === null ? null : [low, high];
   };
   const filter = scoreFilter(metric.metric, {});
+  const { description, better } = useMetricInfo(metric.metric) ?? {};
   const failing = metric.passRate !== null && (metric.passRate.mean ?? 1) < 1;
   return (
     <ChartCard
       title={title}
+      hint={description ?? undefined}
       filter={filter}
       headline={<EstimateText estimate={metric} count={metric.count} large />}
+      footnote={[
+        better === 'lower' && 'Lower is better.',
+        better === 'zero' && 'Nearer to zero is better.',
+        metric.failed > 0 && `${formatCount(metric.failed)} could not be scored.`,
+      ]
+        .filter(Boolean)
+        .join(' ')}
       aside={
         failing && (
           <Link
@@ -106,7 +118,6 @@ function ScoreCard({
           }}
         />
       </TimeChart>
-      {metric.failed > 0 && <p className={classes.warning}>{formatCount(metric.failed)} could not be scored</p>}
     </ChartCard>
   );
 }

@@ -46,7 +46,7 @@ export function TimeChart({ label, periods, markers, axis, describe, filter, chi
         width="100%"
         height={124}
         data={periods}
-        margin={{ top: 14, right: 4, bottom: 0, left: 0 }}
+        margin={{ top: 17, right: 4, bottom: 0, left: 0 }}
         aria-label={`${label} over time`}
         barSize={`${Math.min(8, 70 / periods.length)}%`}
       >
@@ -71,7 +71,7 @@ export function TimeChart({ label, periods, markers, axis, describe, filter, chi
             x={atMs}
             stroke="var(--mantine-color-dimmed)"
             strokeDasharray="3 3"
-            label={shown.length <= MAX_LABELLED_MARKERS && { ...TICK, value, position: 'top', offset: 3 }}
+            label={shown.length <= MAX_LABELLED_MARKERS && { ...TICK, value, position: 'top', offset: 5 }}
           />
         ))}
         <Tooltip

@@ -28,18 +28,8 @@ export function TrafficCards({ total, ...chart }: { total: Stats; periods: Perio
   const { traces, errors, latencyMs, tokens, costUsd } = total;
   return (
     <CardGrid title="Traffic" narrow>
-      <ChartCard
-        title="Traces"
-        filter={{ llm: true }}
-        headline={<Figure value={formatCount(traces)} note="with LLM work" />}
-      >
-        <TimeChart
-          {...chart}
-          label="Traces"
-          filter={{ llm: true }}
-          axis={COUNTS}
-          describe={(period) => counted(period.traces, 'trace')}
-        >
+      <ChartCard title="Traces" headline={<Figure value={formatCount(traces)} />}>
+        <TimeChart {...chart} label="Traces" axis={COUNTS} describe={(period) => counted(period.traces, 'trace')}>
           <Bar {...BAR} dataKey="traces" />
         </TimeChart>
       </ChartCard>
@@ -112,7 +102,7 @@ export function TrafficCards({ total, ...chart }: { total: Stats; periods: Perio
   );
 }
 
-function Figure({ value, note }: { value: string; note: string }): ReactNode {
+function Figure({ value, note }: { value: string; note?: string }): ReactNode {
   return (
     <span className={classes.figure}>
       <b>{value}</b> <small>{note}</small>

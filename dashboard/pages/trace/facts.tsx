@@ -12,12 +12,12 @@ import classes from './trace.module.css';
 
 export type Fact = [label: string, value: ReactNode];
 
-const LINKED = ['model', 'service', 'version', 'environment', 'sessionId', 'userId', 'label'] as const;
+const LINKED = ['model', 'service', 'version', 'environment', 'userId', 'label'] as const;
 
 export function Facts({ trace }: { trace: TraceDetail }): ReactNode {
   const clock = useClock();
   const { timeSearch } = useScope();
-  const { usage, costUsd } = trace;
+  const { usage, costUsd, sessionId } = trace;
   const alike = (text: string, filter: Filter): ReactNode => (
     <Link to="/traces" search={{ ...timeSearch, ...filterToQuery(filter) }}>
       {text}
@@ -28,6 +28,14 @@ export function Facts({ trace }: { trace: TraceDetail }): ReactNode {
     ['Duration', formatDuration(trace.durationMs)],
     ['Tokens', usage ? `${formatCount(usage.input)} in, ${formatCount(usage.output)} out` : 'Unknown'],
     ['Cost', costUsd === null ? 'Unknown' : formatCost(costUsd)],
+    [
+      'Session',
+      sessionId && (
+        <Link key="session" to="/sessions/$sessionId" params={{ sessionId }} search={timeSearch}>
+          {sessionId}
+        </Link>
+      ),
+    ],
     ...LINKED.map((key): Fact => [NAMED[key], trace[key] !== null && alike(trace[key], { [key]: trace[key] })]),
     ['Other models', trace.models.filter((model) => model !== trace.model).join(', ')],
     ...Object.entries(trace.metadata).map(([key, value]): Fact => [key, alike(value, { metadata: { [key]: value } })]),

@@ -1,4 +1,4 @@
-import { Stack, Tabs, Text } from '@mantine/core';
+import { Tabs } from '@mantine/core';
 import { IconClock, IconMessage, IconTimeline } from '@tabler/icons-react';
 import { useQuery } from '@tanstack/react-query';
 import { Link, useParams } from '@tanstack/react-router';
@@ -7,9 +7,9 @@ import type { TraceDetail } from '../../../model/api/traces.ts';
 import type { SourcedField } from '../../../model/reconstruction.ts';
 import { AddToDataset } from '../../components/add-to-dataset.tsx';
 import { CaseView } from '../../components/content/case-view.tsx';
+import { Labels } from '../../components/labels.tsx';
 import { Callout } from '../../components/marks.tsx';
-import { Page, Panel } from '../../components/page.tsx';
-import { ScoreList } from '../../components/scores/score-list.tsx';
+import { Columns, Page, Panel } from '../../components/page.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { TraceTags } from '../../components/trace-tags.tsx';
 import { api } from '../../lib/api.ts';
@@ -17,9 +17,9 @@ import { formatCount } from '../../lib/format.ts';
 import { useScope } from '../../lib/scope.ts';
 import { useUrlState } from '../../lib/url-state.ts';
 import { Facts } from './facts.tsx';
+import { Scores } from './scores.tsx';
 import { SourceLink } from './source-link.tsx';
 import { Spans } from './spans.tsx';
-import classes from './trace.module.css';
 
 export default function TracePage(): ReactNode {
   const { traceId } = useParams({ strict: false });
@@ -58,7 +58,8 @@ export default function TracePage(): ReactNode {
 function refreshInterval(trace: TraceDetail | undefined): number | false {
   if (!trace) return false;
   if (trace.revision === 0) return 1000;
-  return trace.spans.length < 200 && Date.now() - trace.startMs - trace.durationMs < 300_000 && 5000;
+  const isYoung = Date.now() - trace.startMs - trace.durationMs < 300_000;
+  return trace.spans.length < 200 && (isYoung || trace.rules.some(({ state }) => state === 'waiting')) && 3000;
 }
 
 function Trace({ trace }: { trace: TraceDetail }): ReactNode {
@@ -90,14 +91,20 @@ function Trace({ trace }: { trace: TraceDetail }): ReactNode {
             Spans ({formatCount(spans.length)})
           </Tabs.Tab>
         </Tabs.List>
-        <Tabs.Panel value="conversation" className={classes.columns}>
-          <Panel title="What happened">
-            {evalCase ? <CaseView evalCase={evalCase} sourceOf={sourceOf} /> : <NoCase trace={trace} />}
-          </Panel>
-          <Stack gap={14}>
-            <Scores trace={trace} />
-            <Facts trace={trace} />
-          </Stack>
+        <Tabs.Panel value="conversation">
+          <Columns
+            side={
+              <>
+                <Scores trace={trace} />
+                <Labels trace={trace} />
+                <Facts trace={trace} />
+              </>
+            }
+          >
+            <Panel title="What happened">
+              {evalCase ? <CaseView evalCase={evalCase} sourceOf={sourceOf} /> : <NoCase trace={trace} />}
+            </Panel>
+          </Columns>
         </Tabs.Panel>
         <Tabs.Panel value="spans">
           <Spans trace={trace} />
@@ -120,25 +127,5 @@ function NoCase({ trace }: { trace: TraceDetail }): ReactNode {
       title="No conversation could be read"
       text="The Spans tab has all that is stored of this trace."
     />
-  );
-}
-
-function Scores({ trace: { scores, llm, revision } }: { trace: TraceDetail }): ReactNode {
-  const reason =
-    revision === 0
-      ? 'The trace is scored once it has settled.'
-      : llm
-        ? 'No metric has scored this trace.'
-        : 'A trace with no LLM work is not scored.';
-  return (
-    <Panel title="Scores" flush>
-      {scores.length > 0 ? (
-        <ScoreList scores={scores} />
-      ) : (
-        <Text size="sm" c="dimmed" p="md">
-          {reason}
-        </Text>
-      )}
-    </Panel>
   );
 }

@@ -7,8 +7,15 @@ import { flowSpans, newId } from '../../../testing/spans.ts';
 
 const PIXEL = 'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
+const CONFIG = `
+const findings = [{ text: 'It opens at nine.', verdict: 'contradicted', passed: false, reason: 'The handbook says ten.' }];
+export default { metrics: [
+  { name: 'claims', score: () => ({ value: 0, passed: false, details: { kind: 'claims', findings } }) },
+  { name: 'brief', score: () => 1 },
+] };`;
+
 describeInBrowser('the trace page', (open) => {
-  const server = serverForSuite();
+  const server = serverForSuite(() => ({ config: CONFIG }));
   const show = async (spans, options) => {
     await server.settle(spans);
     const page = await open(`${server.url}/traces/${spans[0].traceId}`, options);
@@ -121,6 +128,29 @@ describeInBrowser('the trace page', (open) => {
     await page.getByRole('heading', { name: 'chat', level: 2 }).waitFor();
     await page.getByRole('tree').press('ArrowLeft');
     await expect.poll(() => page.getByRole('treeitem').count()).toBe(1);
+  });
+
+  test('labels a trace in place, and takes the label back', async () => {
+    const spans = flowSpans();
+    const labels = async () => (await server.trace(spans[0].traceId)).feedback;
+    const page = await show(spans);
+    await page.getByLabel('Comment').fill('It is ten.');
+    await page.getByRole('button', { name: 'Bad' }).click();
+    await expect
+      .poll(labels)
+      .toMatchObject([{ name: 'quality', value: false, comment: 'It is ten.', source: 'reviewer' }]);
+    await page.getByRole('button', { name: 'Take back the label quality' }).click();
+    await expect.poll(labels).toEqual([]);
+  });
+
+  test("shows a rule's verdict on each claim, and why another rule gave no score", async () => {
+    await server.client.createRule({ body: { name: 'all', filter: { flow: 'judged' }, metrics: ['claims'] } });
+    await server.client.createRule({ body: { name: 'billing', filter: { flow: 'billing' }, metrics: ['brief'] } });
+    const page = await show(flowSpans({ flow: 'judged' }));
+    await expect
+      .poll(() => field(page, 'Scores').innerText())
+      .toMatch(/1 claim\s+contradicted\s+It opens at nine\.\s+The handbook says ten\./);
+    expect(await field(page, 'Not scored').innerText()).toMatch(/brief\s+filtered out\s+Rule “billing”/);
   });
 
   test('says when there is no such trace or page', async () => {

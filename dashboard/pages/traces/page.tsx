@@ -45,8 +45,12 @@ function Traces(): ReactNode {
         stats &&
         !isPlaceholderData &&
         stats.traces > 0 && (
-          <Text size="sm" c="dimmed">
-            {counted(stats.traces, 'trace')} with LLM work
+          <Text
+            size="sm"
+            c="dimmed"
+            title="Evaluation runs and traces with no LLM work are listed, but left out of the statistics"
+          >
+            {counted(stats.traces, 'trace')} in the statistics
           </Text>
         )
       }
@@ -64,9 +68,7 @@ function Traces(): ReactNode {
         </>
       }
     >
-      <FilterBar metrics={[...new Set(metrics.map(({ metric }) => metric))]}>
-        {(list.data?.length ?? 0) + selected.size > 0 && <ListActions selected={selected} />}
-      </FilterBar>
+      <FilterBar>{(list.data?.length ?? 0) + selected.size > 0 && <ListActions selected={selected} />}</FilterBar>
       <Loaded query={list}>
         {(traces) =>
           traces.length === 0 ? (

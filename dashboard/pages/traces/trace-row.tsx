@@ -2,7 +2,7 @@ import { Checkbox } from '@mantine/core';
 import { Link } from '@tanstack/react-router';
 import { type MouseEvent, type ReactNode, useEffect, useRef } from 'react';
 import type { TraceSummary } from '../../../model/api/traces.ts';
-import { ScoreBadge } from '../../components/scores/score-badge.tsx';
+import { didNotPass, ScoreBadge } from '../../components/scores/score-badge.tsx';
 import { isBad, TraceTags } from '../../components/trace-tags.tsx';
 import { formatCost, formatDuration } from '../../lib/format.ts';
 import { useScope } from '../../lib/scope.ts';
@@ -67,7 +67,9 @@ export function TraceRow({ trace, metrics, current, selected, toggle }: TraceRow
         </div>
       </td>
       {metrics.map((name) => {
-        const score = scores.find(({ metric }) => metric === name);
+        // Users and reviewers may give feedback under one name, and the worse must show.
+        const named = scores.filter(({ metric }) => metric === name);
+        const score = named.find(didNotPass) ?? named[0];
         return (
           <td key={name} className={classes.score}>
             {score && <ScoreBadge score={score} />}

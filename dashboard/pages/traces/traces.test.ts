@@ -21,7 +21,7 @@ describeInBrowser('the trace list', (open) => {
 
   test('marks bad traces, and never shows a skipped score as a value', async () => {
     const page = await open(`${server.url}/traces`, { viewport: { width: 1024, height: 768 } });
-    await page.getByText('131 traces with LLM work').waitFor();
+    await page.getByText('131 traces in the statistics').waitFor();
     expect(await page.locator('tr[data-tone=bad]').innerText()).toMatch(
       /Where is my parcel\?.*Run failed.*did not pass/s,
     );
