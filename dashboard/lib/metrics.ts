@@ -14,7 +14,7 @@ export function scoreFilter(metric: string, range: NonNullable<Filter['score']>[
     : { score: { [metric]: range } };
 }
 
-export const metricsQuery = { queryKey: ['metrics'], queryFn: () => api.listMetrics(), staleTime: 60_000 };
+const metricsQuery = { queryKey: ['metrics'], queryFn: () => api.listMetrics(), staleTime: 60_000 };
 
 /** What the server knows of the metric behind a score. Feedback and scores from elsewhere have none. */
 export function useMetricInfo(metric: string): MetricInfo | undefined {

@@ -10,7 +10,7 @@ import { InlineFile, LinkedFile } from './media.tsx';
 import { JsonView } from './plain-text.tsx';
 import { ToolUse } from './tool-use.tsx';
 
-export type Speaker = { label: string; icon: Icon; tone: Tone };
+type Speaker = { label: string; icon: Icon; tone: Tone };
 
 export const SPEAKERS: Record<Role, Speaker> = {
   user: { label: 'User', icon: IconUser, tone: 'neutral' },

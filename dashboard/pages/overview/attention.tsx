@@ -17,6 +17,8 @@ import { useClock } from '../../lib/time.ts';
 import classes from './attention.module.css';
 import { ProblemRow } from './problem-row.tsx';
 
+const MAX_TOOLS = 3;
+
 /** What is wrong, found without being asked. */
 export function NeedsAttention(): ReactNode {
   const scope = useScope();
@@ -35,7 +37,7 @@ export function NeedsAttention(): ReactNode {
                 <ProblemRow key={JSON.stringify([problem.metric, problem.slice])} problem={problem} />
               ))}
               {problems.length === 0 && <NoProblem />}
-              {failingTools.slice(0, 3).map((tool) => (
+              {failingTools.slice(0, MAX_TOOLS).map((tool) => (
                 <ToolRow key={tool.tool} {...tool} />
               ))}
             </ul>
@@ -43,9 +45,12 @@ export function NeedsAttention(): ReactNode {
           {worstTraces.length > 0 && (
             <Panel title="Worst recent traces" flush>
               <ul className={classes.traces}>
-                {worstTraces.map((trace) => (
-                  <WorstTrace key={trace.traceId} trace={trace} />
-                ))}
+                {/* As many as fit beside the other panel. */}
+                {worstTraces
+                  .slice(0, Math.max(3, problems.length + Math.min(failingTools.length, MAX_TOOLS)))
+                  .map((trace) => (
+                    <WorstTrace key={trace.traceId} trace={trace} />
+                  ))}
               </ul>
             </Panel>
           )}

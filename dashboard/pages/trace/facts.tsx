@@ -10,7 +10,7 @@ import { useScope } from '../../lib/scope.ts';
 import { useClock } from '../../lib/time.ts';
 import classes from './trace.module.css';
 
-export type Fact = [label: string, value: ReactNode];
+type Fact = [label: string, value: ReactNode];
 
 const LINKED = ['model', 'service', 'version', 'environment', 'userId', 'label'] as const;
 

@@ -34,13 +34,7 @@ export function TraceRow({ trace, metrics, current, selected, toggle }: TraceRow
       onClick={open}
     >
       <td className={classes.check}>
-        <Checkbox
-          size="xs"
-          radius="sm"
-          aria-label="Select this trace"
-          checked={selected}
-          onChange={() => toggle(traceId)}
-        />
+        <Checkbox aria-label="Select this trace" checked={selected} onChange={() => toggle(traceId)} />
       </td>
       <td>
         <div className={classes.line} title={[flow, version, model].filter(Boolean).join(' · ')}>

@@ -78,8 +78,6 @@ export function TraceTable({ traces, metrics, selected, onHold, loadMore }: Trac
           <tr>
             <th className={classes.check}>
               <Checkbox
-                size="xs"
-                radius="sm"
                 aria-label="Select all loaded traces"
                 checked={allSelected}
                 indeterminate={!allSelected && selected.size > 0}
