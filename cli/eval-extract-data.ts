@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import type { ExtractedTrace } from '../evaluator/runs/stored/extracted-rows.ts';
 import { addAppOptions } from './app-options.ts';
 import { positiveInteger } from './evaluation-options.ts';
 import { addFilterOptions, type FilterFlags, filterFrom } from './filter-options.ts';
@@ -29,6 +30,8 @@ async function extractData(flow: string | undefined, flags: Flags): Promise<void
   const { writeOutput } = await import('../evaluator/datasets/output.ts');
   const { formatNamed, formatOfPath, writeDataset } = await import('../evaluator/datasets/write.ts');
   const { asDatasetRows } = await import('../evaluator/runs/stored/extracted-rows.ts');
+  const { counted } = await import('../evaluator/runs/summary-text.ts');
+  const { oneLine } = await import('../evaluator/runs/table.ts');
   const { UserError } = await import('../model/errors.ts');
   const { underOwnRules } = await import('./evaluation/own-rules.ts');
   const { output, sample, maxRows, seed } = flags;
@@ -48,15 +51,32 @@ async function extractData(flow: string | undefined, flags: Flags): Promise<void
     if (matching === 0) throw new UserError(`No stored trace matches ${JSON.stringify(filter)}.`, 404);
 
     const progress = startProgress('Extracting', Math.min(matching, limit));
-    const counts = { matching, rows: 0, failed: 0 };
-    const traces = underOwnRules(response, connection, flags, ({ error }) => {
-      progress.advance();
-      counts.rows++;
-      if (error !== undefined) counts.failed++;
-    });
-    await writeOutput(output, writeDataset(asDatasetRows(traces, filter, format), format)).finally(progress.stop);
+    const counts = { matching, rows: 0, failed: 0, ruleFailed: 0 };
+    let firstRuleFailure: string | undefined;
+    async function* traces(): AsyncIterable<ExtractedTrace> {
+      for await (const trace of underOwnRules(response, connection, flags)) {
+        const {
+          evalCase,
+          ruleFailures: [ruleFailure],
+        } = trace;
+        progress.advance();
+        counts.rows++;
+        // A run that failed need not have reached the step that a rule names.
+        if (evalCase.error !== undefined) counts.failed++;
+        else if (ruleFailure) {
+          counts.ruleFailed++;
+          firstRuleFailure ??= `${evalCase.id}: ${ruleFailure.replace(/ Once that is mended.*/, '')}`;
+        }
+        yield trace;
+      }
+    }
+    await writeOutput(output, writeDataset(asDatasetRows(traces(), filter, format), format)).finally(progress.stop);
 
-    const { rows, failed } = counts;
+    const { rows, failed, ruleFailed } = counts;
+    if (firstRuleFailure) {
+      console.error(oneLine(`warning: a rule failed on ${counted(ruleFailed, 'trace')}, such as ${firstRuleFailure}`));
+      if (ruleFailed === rows - failed) process.exitCode = 1;
+    }
     if (flags.json && output) console.log(JSON.stringify(counts));
     console.error(
       `Extracted ${rows} of ${matching} matching traces${failed > 0 ? `, of which ${failed} failed and have an error` : ''}.`,

@@ -1,6 +1,5 @@
 import type { Command } from 'commander';
 import { addEvaluationOptions, type EvaluationFlags } from './evaluation-options.ts';
-import { withServer } from './with-server.ts';
 import { addTargetOptions, jsonArgument, type TargetFlags, withTarget } from './with-target.ts';
 
 type Flags = EvaluationFlags & TargetFlags & { input?: string };
@@ -22,15 +21,18 @@ async function run(name: string, rows: string | undefined, flags: Flags): Promis
   const { UserError } = await import('../model/errors.ts');
   const { inlineSource, openSource } = await import('./evaluation/source.ts');
   const { evaluate } = await import('./evaluation/evaluate.ts');
+  const { withStore, withTracesIn } = await import('./evaluation/store.ts');
   const { input } = flags;
   if ((rows === undefined) === (input === undefined)) throw new UserError('Give either --input or the rows as JSON.');
   const inline = rows === undefined ? undefined : inlineSource(await jsonArgument(rows, 'The rows argument'));
-  await withServer(flags, async (connection) => {
-    const { client, config } = connection;
-    const source = inline ?? (await openSource([input ?? ''], { client, again: true }));
-    await withTarget(name, flags, connection, ({ signal, ...inference }) => {
-      const plugins = inference.target.metrics ?? [];
-      return evaluate({ flags, config, connection, source, plugins, inference, surveyed: true, signal });
-    });
+  await withStore(flags, input ? [input] : [], async (store, config) => {
+    // Before the app starts, so that a missing file is reported at once.
+    const source = inline ?? (await openSource([input ?? ''], store, { again: true }));
+    await withTracesIn(store, config, (place) =>
+      withTarget(name, flags, place, ({ signal, ...inference }) => {
+        const plugins = inference.target.metrics ?? [];
+        return evaluate({ flags, config, store, plugins, inference, signal, openSource: async () => source });
+      }),
+    );
   });
 }

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { runCli, startCli } from '../testing/cli.ts';
@@ -123,7 +123,7 @@ describe('eval:run', () => {
     const { run, read, cwd } = project({ 'large.json': answers(1, 11_000) }, {});
     const { code, stderr } = await run('eval:run large.json -e exact_match -o out.json');
     expect([code, stderr]).toEqual([0, expect.stringContaining('The run was not stored: it has over 10,000 rows')]);
-    expect([read('out.json').length, existsSync(join(cwd, '.tracegrade'))]).toEqual([11_000, false]);
+    expect([read('out.json').length, readdirSync(join(cwd, '.tracegrade/runs'))]).toEqual([11_000, []]);
   });
 
   it('shows the cost first, and pays the judge once however often it is run', async () => {
@@ -188,6 +188,32 @@ describe('eval:flow', () => {
       score: true,
       status: 'PASS',
     });
+  });
+
+  it('keeps the answers and traces of a killed run that had no server', async () => {
+    const database = await scratchDatabase('embedded');
+    const app = `
+      import { appendFileSync, existsSync } from 'node:fs';
+      import { flow } from 'tracegrade/instrumentation';
+      export const slow = flow('slow', async (word) => {
+        appendFileSync('calls', word);
+        if (word === 'b' && !existsSync('go')) await new Promise(() => {});
+        return word + '\\u2028';
+      });`;
+    const { run, read, text, write, options } = project({ 'slow.ts': app, 'rows.json': ['a', 'b'] }, {});
+    const command = `eval:flow slow --input rows.json -m slow.ts --concurrency 1 -o out.json ${database.flags.join(' ')}`;
+    const cli = startCli(command.split(' '), options);
+    const journals = join(database.location.folder, 'runs');
+    const journal = () => readFileSync(join(journals, readdirSync(journals)[0]), 'utf8');
+    await expect.poll(() => [text('calls'), journal().includes('"scored":true')]).toEqual(['ab', true]);
+    await cli.kill('SIGKILL');
+    write('go', '');
+    expect((await run(`${command} --resume`)).code).toBe(0);
+    expect([text('calls'), readdirSync(journals)]).toEqual(['abb', []]);
+    const [first] = read('out.json');
+    expect(first.output).toBe('a\u2028');
+    const { stdout } = await run('eval:extractData slow', ...database.flags);
+    expect(JSON.parse(stdout).at(-1).traceIds).toEqual(first.traceIds);
   });
 
   it('resumes after a kill without asking again for what was answered', async () => {

@@ -2,8 +2,9 @@ import { dirname } from 'node:path';
 import { type Command, InvalidArgumentError } from 'commander';
 import type { InferenceOptions } from '../evaluator/runs/infer.ts';
 import type { PluginMetric } from '../evaluator/targets/target.ts';
-import type { Destination } from '../evaluator/targets/traces.ts';
+import type { Destination, Traces } from '../evaluator/targets/traces.ts';
 import type { Json, JsonObject } from '../model/json.ts';
+import type { Config } from '../server/config.ts';
 import { type AppFlags, addAppOptions } from './app-options.ts';
 import { warnOfOtherConfig } from './other-config.ts';
 import { untilStopped } from './until-stopped.ts';
@@ -54,23 +55,20 @@ export async function runContextIn({ context, auth }: TargetFlags): Promise<Json
 export async function withTarget<T>(
   name: string,
   flags: TargetFlags,
-  connection: Connection,
+  place: Connection | { config: Config; traces: Traces },
   run: (opened: OpenedTarget) => Promise<T>,
 ): Promise<T> {
-  const { apiTraces } = await import('../evaluator/targets/api-traces.ts');
   const { targetSchema } = await import('../evaluator/targets/config.ts');
   const { targetNamed } = await import('../evaluator/targets/name.ts');
   const { openTarget } = await import('../evaluator/targets/open.ts');
   const { parseOrThrow } = await import('../model/errors.ts');
-  const { client, config, url, temporary } = connection;
+  const { config } = place;
   const context = await runContextIn(flags);
-  if (config.extractorRules.size > 0) await warnOfOtherConfig(connection);
   const isDeclared = !flags.module && !flags.command && Object.hasOwn(config.targets, name);
   const declared = isDeclared ? config.targets[name] : undefined;
   const entry = declared ?? parseOrThrow(targetSchema, targetNamed(name, flags), name);
   const folder = declared && config.file ? dirname(config.file) : undefined;
-  // The app is given a key that can only send traces.
-  const traces = apiTraces({ url, ...(await client.createTicket()), temporary }, client);
+  const traces = 'traces' in place ? place.traces : await serverTraces(place);
   const signal = await interruption();
   const target = await openTarget(name, entry, { traces, folder, signal, prices: config.prices });
   const { concurrency, timeout } = flags;
@@ -80,6 +78,14 @@ export async function withTarget<T>(
   } finally {
     await target.close();
   }
+}
+
+async function serverTraces(connection: Connection): Promise<Traces> {
+  const { apiTraces } = await import('../evaluator/targets/api-traces.ts');
+  const { client, config, url, temporary } = connection;
+  if (config.extractorRules.size > 0) await warnOfOtherConfig(connection);
+  // The app is given a key that can only send traces.
+  return apiTraces({ url, ...(await client.createTicket()), temporary }, client);
 }
 
 /** Calls `run` with the evaluators of the Genkit app that the flags start or that is running; with none if none is. */

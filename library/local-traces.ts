@@ -17,6 +17,7 @@ const MAX_TRACES = 10_000;
 /** Receives a run's spans on a free loopback port, and keeps each trace in memory until its row has taken it. */
 export async function localTraces(
   toCase: (trace: Trace) => Promise<TracedCase>,
+  onFragments?: (fragments: Fragment[]) => void,
 ): Promise<Traces & { close(): Promise<void> }> {
   const arrived = new Map<string, Fragment[]>();
   const watchers = new Map<string, NodeJS.Timeout>();
@@ -55,6 +56,7 @@ export async function localTraces(
     receive: (signal, read) =>
       hold(async (memory) => {
         const { fragments, rejections } = splitByTrace(signal, (await read(memory)).request);
+        onFragments?.(fragments);
         fragments.forEach(keep);
         return rejections;
       }),

@@ -4,7 +4,7 @@ import { repeat } from '../model/repeat.ts';
 import { expireAnswers } from '../store/model-answers.ts';
 import { ensurePartitions } from '../store/partitions.ts';
 import { tendEmbedded, vacuumQueues } from '../store/upkeep.ts';
-import { storeLeftRuns } from './runs/requests.ts';
+import { storeJournals } from './runs/journals.ts';
 import type { Services } from './services.ts';
 
 /** Runs the evaluator and the chores of this process's roles, and resolves once they have ended after a stop. */
@@ -22,7 +22,7 @@ export function runBackgroundWork(services: Services, url: string, timing: Timin
   return Promise.all([
     every(600_000, 'making partitions', () => ensurePartitions(db)),
     database.embedded && every(2000, 'tending the embedded database', () => tendEmbedded(db)),
-    database.embedded && every(2000, 'storing left runs', () => storeLeftRuns(db, options.data)),
+    database.embedded && every(2000, 'taking in the journals of runs', () => storeJournals(db, options.data)),
     evaluates && every(3_600_000, 'expiring cached answers', () => expireAnswers(db)),
     evaluates && every(5000, 'vacuuming the queues', () => vacuumQueues(db)),
     evaluates && runEvaluatorThread(database, settings, signal, log),

@@ -24,7 +24,7 @@ import { announce, type OwnerAccess } from './holder.ts';
 import { listen } from './listen.ts';
 import { listenGrpc } from './listen-grpc.ts';
 import type { ServerOptions } from './options.ts';
-import { storeLeftRuns } from './runs/requests.ts';
+import { storeJournals } from './runs/journals.ts';
 import { configuredTargets } from './runs/targets.ts';
 import { workOnRuns } from './runs/worker.ts';
 import type { Services } from './services.ts';
@@ -90,7 +90,7 @@ export async function startServer({
   };
   try {
     // A command that starts a server asks for them at once. A failure is logged when it comes again.
-    if (database.embedded) await storeLeftRuns(database.sql, data).catch(() => {});
+    if (database.embedded) await storeJournals(database.sql, data).catch(() => {});
     const collector = roles.includes('collector') ? createCollector(database, log, redactor) : undefined;
     const handle = getRequestListener(createApp(services, collector).fetch);
     const http = await listen(handle, host, options.port, tls);

@@ -14,52 +14,54 @@ import { type Evaluators, resultFormat } from '../../evaluator/runs/stored/resul
 import { runningSummary } from '../../evaluator/runs/summary.ts';
 import { summarySheet } from '../../evaluator/runs/summary-text.ts';
 import type { PluginMetric } from '../../evaluator/targets/target.ts';
+import type { Recording } from '../../model/api/runs.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Metric } from '../../model/metric.ts';
 import type { RowResult } from '../../model/run.ts';
 import type { Config } from '../../server/config.ts';
-import { resolveOptions } from '../../server/options.ts';
 import type { EvaluationFlags } from '../evaluation-options.ts';
 import { startProgress } from '../progress.ts';
-import type { Connection, ServerChoice } from '../with-server.ts';
-import { folderRecord, type OpenRecord, serverCache, serverRecord } from './records.ts';
+import { serverCache, serverRecord } from './records.ts';
 import { report } from './report.ts';
 import type { Source } from './source.ts';
+import type { Store } from './store.ts';
 
 type Evaluation = {
-  flags: EvaluationFlags & ServerChoice;
+  flags: EvaluationFlags;
   config: Config;
-  /** Without one, the run is left in the data folder. */
-  connection?: Connection;
-  source: Source;
-  /** Whether to read all rows first: to choose metrics, to estimate, and so that a bad last row costs no call. */
-  surveyed: boolean;
+  store: Store;
+  /** With `again`, it must be readable more than once. */
+  openSource(options: { again: boolean }): Promise<Source>;
   plugins: PluginMetric[];
   inference?: Omit<InferenceOptions, 'label'>;
   signal: AbortSignal;
 };
 
-export function mayCostMoney({ evaluators }: EvaluationFlags, config: Config, plugins: PluginMetric[]): boolean {
-  const metrics = evaluators
-    ? chooseMetrics(evaluators, metricRegistry(config.metrics), plugins)
-    : [...config.metrics, ...plugins];
-  return metrics.some((metric) => metric.needs || plugins.some((plugin) => plugin === metric && plugin.billed));
-}
-
 /** What `eval:run` and `eval:flow` do once they have their rows and their target. */
 export async function evaluate(evaluation: Evaluation): Promise<void> {
-  const { flags, config, connection, source, plugins, inference, signal } = evaluation;
+  const { flags, config, store, plugins, inference, signal } = evaluation;
+  const connection = 'client' in store ? store : undefined;
   const { output, outputFormat = /^\.(csv|jsonl)$/i.exec(extname(output ?? ''))?.[1] ?? 'json' } = flags;
   const format = resultFormat(outputFormat);
   const registry = metricRegistry(config.metrics);
   const named = (name: string): string => chooseMetrics([name], registry, plugins)[0]?.name ?? name;
   const models = createModels(config, { cache: connection && serverCache(connection.client) });
-  const { metrics, total } = await choose(evaluation, registry, models);
+  const asked = flags.evaluators && chooseMetrics(flags.evaluators, registry, plugins);
+  const isCheap =
+    !inference &&
+    !(asked ?? [...config.metrics, ...plugins]).some((metric) => metric.needs || ('billed' in metric && metric.billed));
+  // Otherwise all rows are read first: to choose metrics, to estimate, and so that a bad last row costs no call.
+  const known = isCheap && asked ? { metrics: asked, total: undefined } : undefined;
+  const source = await evaluation.openSource({ again: !known });
+  const { metrics, total } = known ?? (await choose(evaluation, source, registry, models));
   const evaluators: Evaluators = new Map(metrics.map(({ name }) => [name, name]));
   for (const given of flags.evaluators ?? []) evaluators.set(named(given), given);
   const thresholds = parseThresholds(flags.failUnder, named, [...evaluators.keys()]);
 
-  const record = await openRecord(evaluation, [...evaluators.keys()], total);
+  const recording = { ...recordingOf(evaluation, source, [...evaluators.keys()]), total };
+  const record = await ('client' in store
+    ? serverRecord(store.client, recording, flags.resume)
+    : store.open(recording, { isCheap }));
   const running = runningSummary(metrics);
   const progress = startProgress(inference ? `Evaluating ${inference.target.name}` : 'Scoring', total);
   async function* rows(): AsyncIterable<RowResult> {
@@ -77,7 +79,7 @@ export async function evaluate(evaluation: Evaluation): Promise<void> {
   } catch (error) {
     progress.stop();
     const { rows: done } = running.result();
-    const canResume = source.hash && !record.unstored && done > 0 && (signal.aborted || connection);
+    const canResume = source.hash && !record.unstored && done > 0 && (signal.aborted || !isCheap);
     if (canResume) console.error(`Stopped with ${done} done. To go on, add --resume ${record.id}`);
     throw error;
   }
@@ -100,12 +102,12 @@ export async function evaluate(evaluation: Evaluation): Promise<void> {
 
 async function choose(
   evaluation: Evaluation,
+  source: Source,
   registry: MetricRegistry,
   models: Models,
-): Promise<{ metrics: Metric[]; total?: number }> {
-  const { flags, config, source, surveyed, plugins, inference, signal } = evaluation;
+): Promise<{ metrics: Metric[]; total: number }> {
+  const { flags, config, plugins, inference, signal } = evaluation;
   const names = flags.evaluators;
-  if (names && !surveyed) return { metrics: chooseMetrics(names, registry, plugins) };
   const choice = { names, registry, configured: config.metrics, plugins, models, inferred: inference !== undefined };
   const { metrics, plan } = await planRun(source.cases(), { ...choice, signal });
   const isPaid = plan.metrics.some(({ calls }) => calls > 0);
@@ -119,12 +121,8 @@ async function choose(
   return { metrics, total: plan.rows };
 }
 
-async function openRecord(evaluation: Evaluation, metrics: string[], total: number | undefined): Promise<OpenRecord> {
-  const { flags, config, connection, source, inference } = evaluation;
+function recordingOf({ flags, inference }: Evaluation, { hash, origin }: Source, metrics: string[]): Recording {
   const target = inference?.target.name;
-  const fingerprint =
-    source.hash && hashJson([source.hash, source.origin.dataset, target, inference?.context, metrics.toSorted()]);
-  const recording = { ...source.origin, name: flags.name, target, metrics, total, fingerprint };
-  if (connection) return serverRecord(connection.client, recording, flags.resume);
-  return folderRecord(resolveOptions({ data: flags.data }, config).data, recording);
+  const fingerprint = hash && hashJson([hash, origin.dataset, target, inference?.context, metrics.toSorted()]);
+  return { ...origin, name: flags.name, target, metrics, fingerprint };
 }

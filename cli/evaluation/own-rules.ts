@@ -2,14 +2,10 @@ import { fileRows } from '../../evaluator/datasets/files/file.ts';
 import { extract } from '../../evaluator/extractors/extract.ts';
 import { ALL_FLOWS, filesOf } from '../../evaluator/extractors/rules.ts';
 import { type ExtractedTrace, extractedTrace } from '../../evaluator/runs/stored/extracted-rows.ts';
-import { oneLine } from '../../evaluator/runs/table.ts';
 import { UserCode } from '../../evaluator/user-code/user-code.ts';
 import type { ExportedCase } from '../../model/api/extraction.ts';
-import type { EvalCase } from '../../model/eval-case.ts';
 import { assembleTrace } from '../../otlp/assemble.ts';
 import { type Connection, givenUrl, type ServerChoice } from '../with-server.ts';
-
-const MAX_WARNINGS = 5;
 
 /**
  * The exported traces as the command's extractor rules make them now, whatever they were settled with. Only where
@@ -19,12 +15,10 @@ export async function* underOwnRules(
   { body }: Response,
   connection: Connection,
   choice: ServerChoice,
-  onCase: (evalCase: EvalCase) => void,
 ): AsyncIterable<ExtractedTrace> {
   const { extractorRules: rules, extractorTimeoutMs: timeoutMs } = connection.config;
   const isOurs = await sharesConfig(connection, choice);
   const userCode = new UserCode({ files: filesOf(rules), timeoutMs });
-  const warned = new Set<string>();
 
   async function current(exported: ExportedCase): Promise<ExtractedTrace> {
     const { evalCase: stored, flow, otlp, historyFromSession } = exported;
@@ -43,16 +37,7 @@ export async function* underOwnRules(
 
   try {
     for await (const rows of fileRows({ name: 'traces.jsonl', bytes: body as AsyncIterable<Uint8Array> })) {
-      for (const trace of await Promise.all(rows.map(({ value }) => current(value as ExportedCase)))) {
-        for (const failure of trace.ruleFailures) {
-          if (warned.size < MAX_WARNINGS && !warned.has(failure))
-            console.error(oneLine(`warning: trace ${trace.evalCase.id}: ${failure}`));
-          if (warned.size < MAX_WARNINGS) warned.add(failure);
-          process.exitCode = 1;
-        }
-        onCase(trace.evalCase);
-        yield trace;
-      }
+      yield* await Promise.all(rows.map(({ value }) => current(value as ExportedCase)));
     }
   } finally {
     await userCode.close();

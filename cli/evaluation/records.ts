@@ -2,15 +2,24 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ModelCache } from '../../evaluator/judge/cache.ts';
 import type { RunRecord } from '../../evaluator/runs/stored/recorded-run.ts';
 import { ApiError, type Client } from '../../model/api/client.ts';
-import { newRunId, type Recording, type RunProgress } from '../../model/api/runs.ts';
+import { newRunId, type Recording } from '../../model/api/runs.ts';
 import { messageOf } from '../../model/text.ts';
-import { leaveRun } from '../../store/embedded/left-runs.ts';
+import type { Fragment } from '../../otlp/split.ts';
+import { type Journal, type JournalEntry, openJournal } from '../../store/embedded/journals.ts';
 
 /** `unstored` says why the run could not be kept, once that is so. */
 export type OpenRecord = RunRecord & { id: string; unstored?: string };
 
+/** The record of a run that has no server. `spans` keeps what its target exports. */
+export type FolderRecorder = {
+  open(recording: Recording, options: { isCheap: boolean }): Promise<OpenRecord>;
+  spans(fragments: Fragment[]): void;
+};
+
 const PATIENCE_MS = 30_000;
-const MAX_LEFT = { rows: 10_000, characters: 64 * 2 ** 20 };
+
+/** Taking in a longer run would hold up the next start, and a cheap one is as quickly made again. */
+const MAX_CHEAP_ROWS = 10_000;
 
 /** Records a run on a server, which may be away for a moment without ending it. */
 export async function serverRecord(client: Client, recording: Recording, resume?: string | true): Promise<OpenRecord> {
@@ -37,32 +46,55 @@ export async function serverRecord(client: Client, recording: Recording, resume?
   return record;
 }
 
-/** Leaves a small run in the data folder, for the next server there to take in. */
-export function folderRecord(folder: string, recording: Recording): OpenRecord {
-  const createdMs = Date.now();
-  const rows: RunProgress['rows'] = [];
-  let characters = 0;
+/** Writes one run to a journal in the data folder. A failure to is no reason to stop the run. */
+export function folderRecorder(folder: string): FolderRecorder {
+  let journal: Journal | undefined;
+  let [rows, mostRows] = [0, Number.POSITIVE_INFINITY];
   const record: OpenRecord = {
     id: newRunId(),
-    takesRows: () => record.unstored === undefined,
+    takesRows: () => journal !== undefined,
     async report(progress) {
-      if (record.unstored) return 'running';
-      rows.push(...progress.rows);
-      characters += JSON.stringify(progress.rows).length;
-      if (rows.length > MAX_LEFT.rows || characters > MAX_LEFT.characters) {
-        rows.length = 0;
-        record.unstored = `it has over ${MAX_LEFT.rows.toLocaleString('en')} rows or 64 MiB. To store such a run, start \`tracegrade serve\` first`;
-      } else if (progress.status && rows.length > 0) {
-        await leaveRun(folder, { id: record.id, createdMs, recording, progress: { ...progress, rows } }).catch(
-          (error) => {
-            record.unstored = messageOf(error);
-          },
+      rows += progress.rows.length;
+      if (rows > mostRows) {
+        giveUp(
+          `it has over ${mostRows.toLocaleString('en')} rows. To store such a run, start \`tracegrade serve\` first`,
         );
-      }
+      } else if (progress.rows.length > 0 || progress.status) append({ progress });
       return progress.status ?? 'running';
     },
   };
-  return record;
+
+  function giveUp(reason: unknown): undefined {
+    record.unstored ??= messageOf(reason);
+    journal?.discard();
+    journal = undefined;
+  }
+
+  function append(entry: JournalEntry): void {
+    try {
+      journal?.append(entry);
+    } catch (error) {
+      giveUp(error);
+    }
+  }
+
+  return {
+    async open(recording, { isCheap }) {
+      if (isCheap) mostRows = MAX_CHEAP_ROWS;
+      journal = await openJournal(folder, record.id).catch(giveUp);
+      append({ opened: recording, createdMs: Date.now() });
+      return record;
+    },
+    spans(fragments) {
+      const encoded = fragments.map(({ traceId, signal, hasTop, body }) => ({
+        traceId,
+        signal,
+        hasTop,
+        base64: body.toString('base64'),
+      }));
+      append({ fragments: encoded });
+    },
+  };
 }
 
 /** The server's cache of models' answers. */

@@ -12,6 +12,7 @@ import { UserError } from '../../model/errors.ts';
 import type { EvalCase } from '../../model/eval-case.ts';
 import type { Json } from '../../model/json.ts';
 import { allPages } from '../../model/pages.ts';
+import type { Store } from './store.ts';
 
 /** The rows of a run. */
 export type Source = {
@@ -28,12 +29,9 @@ export function isStoredName(name: string): boolean {
 }
 
 /** With `again`, a pipe or an address is copied to a temporary file, so that it can be read more than once. */
-export async function openSource(
-  names: string[],
-  { client, again }: { client?: Client; again: boolean },
-): Promise<Source> {
+export async function openSource(names: string[], store: Store, { again }: { again: boolean }): Promise<Source> {
   const [name = ''] = names;
-  if (client && names.length === 1 && isStoredName(name)) return namedSource(name, client);
+  if ('client' in store && names.length === 1 && isStoredName(name)) return namedSource(name, store.client);
   const origin = { source: names.map(shownSource).join(', ') };
   if (names.every(isFile)) return fileSource(names, origin);
   if (!again) return { cases: () => readDataset(names), origin };

@@ -3,12 +3,10 @@ import { planRun } from '../../evaluator/runs/stored/plan.ts';
 import { newRunId, type Recording, type RunPlan, type RunRequest } from '../../model/api/runs.ts';
 import { UserError } from '../../model/errors.ts';
 import type { EvalCase } from '../../model/eval-case.ts';
-import { jsonBatches } from '../../model/pages.ts';
 import { allExamples, type Snapshot, snapshotOf } from '../../store/datasets.ts';
-import { takeLeftRuns } from '../../store/embedded/left-runs.ts';
-import { type RunLease, reportProgress, takeOverRun } from '../../store/run-leases.ts';
+import { type RunLease, takeOverRun } from '../../store/run-leases.ts';
 import { putInputs } from '../../store/run-rows.ts';
-import { deleteRun, getRun, insertRun } from '../../store/runs.ts';
+import { getRun, insertRun } from '../../store/runs.ts';
 import type { Sql } from '../../store/schema.ts';
 import type { Services } from '../services.ts';
 
@@ -75,23 +73,4 @@ export async function openRecording(
   if (resume === true) throw new UserError(`No unfinished run has ${same}, so there is none to resume.`, 404);
   const { status } = await getRun(db, resume);
   throw new UserError(`The run ${resume} ${status === 'finished' ? 'has finished' : `does not have ${same}`}.`, 409);
-}
-
-/** Stores the runs that commands left in the data folder while no server was running. */
-export function storeLeftRuns(db: Sql, data: string): Promise<void> {
-  return takeLeftRuns(data, async ({ id, createdMs, recording: { version, ...recording }, progress }) => {
-    const lease = { id, holder: newRunId() };
-    // A crash may have come between storing it and deleting its file.
-    await deleteRun(db, id);
-    await insertRun(db, {
-      ...recording,
-      ...lease,
-      status: 'running',
-      runner: 'command',
-      created_at: new Date(createdMs),
-    });
-    for await (const batch of jsonBatches(progress.rows))
-      await reportProgress(db, lease, { rows: batch.map(({ item }) => item) });
-    await reportProgress(db, lease, { ...progress, rows: [] });
-  });
 }
