@@ -63,14 +63,9 @@ export function callsTo(url, key) {
     const response = await post('/v1/traces', JSON.stringify(otlpJson(spans, resource)));
     expect(await response.text()).toBe('{}');
   };
-  const allTraces = async (filter, limit = 1000) => {
-    const traces = [];
-    for (let cursor; cursor !== null; ) {
-      const page = await client.listTraces({ filter, query: { limit, cursor } });
-      traces.push(...page.traces);
-      cursor = page.cursor;
-    }
-    return traces;
+  const allTraces = async (filter, limit = 1000, after = undefined) => {
+    const { traces, cursor } = await client.listTraces({ filter, query: { limit, cursor: after } });
+    return cursor ? traces.concat(await allTraces(filter, limit, cursor)) : traces;
   };
   return {
     allTraces,
