@@ -23,6 +23,8 @@ async function serve(flags: ServerFlags & { config?: string }): Promise<void> {
   const { loadConfig } = await import('../server/config.ts');
   const { resolveOptions } = await import('../server/options.ts');
   const { startServer } = await import('../server/start.ts');
+  const { starterRule } = await import('../evaluator/online/rules/starter.ts');
+  const { readRules } = await import('../store/rules.ts');
   const config = await loadConfig(flags.config);
   const options = resolveOptions(flags, config);
   const server = await startServer({ options, config });
@@ -33,6 +35,11 @@ async function serve(flags: ServerFlags & { config?: string }): Promise<void> {
   console.log(`tracegrade is ready at ${server.url}`);
   if (options.roles.includes('collector')) console.log(`Send traces with OTEL_EXPORTER_OTLP_ENDPOINT=${server.url}`);
   if (server.grpcPort) console.log(`OTLP/gRPC is on port ${server.grpcPort}`);
+  const starter =
+    options.roles.includes('api') &&
+    starterRule(server.services.models, await readRules(server.services.db, config.rules));
+  if (starter)
+    console.log(`The judge has no rule, so it scores nothing yet. There is one to start with at ${server.url}/rules`);
   await stopped;
   await server.stop();
 }

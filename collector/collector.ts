@@ -23,13 +23,26 @@ export type Collector = {
   hold<T>(work: (memory: Reservation) => Promise<T>): Promise<T>;
 };
 
+/** A collector that counts what it has done since the process started. */
+export type CountingCollector = Collector & {
+  counts: { requests: Partial<Record<'stored' | Refusal['kind'], number>>; bytes: number; rejectedRecords: number };
+};
+
 /** About what a fragment costs as objects and as a row, beside its body. */
 const FRAGMENT_OVERHEAD_BYTES = 400;
 
-export function createCollector(database: Database, log: Log, redactor?: Redactor): Collector {
+export function createCollector(database: Database, log: Log, redactor?: Redactor): CountingCollector {
   const concurrency = database.embedded ? 1 : 2;
   const db = database.pool({ size: concurrency, urgent: true, timeoutMs: 8000 });
   const budget = new MemoryBudget(MEMORY_BUDGET_BYTES);
+  const requests: CountingCollector['counts']['requests'] & { stored: number } = {
+    stored: 0,
+    malformed: 0,
+    'too-large': 0,
+    unsupported: 0,
+    unavailable: 0,
+  };
+  const counts: CountingCollector['counts'] = { requests, bytes: 0, rejectedRecords: 0 };
   let failing = false;
 
   const commit = async (fragments: Fragment[]): Promise<void> => {
@@ -60,6 +73,7 @@ export function createCollector(database: Database, log: Log, redactor?: Redacto
       return await work(memory);
     } catch (error) {
       const refusal = toRefusal(error);
+      requests[refusal.kind] = (requests[refusal.kind] ?? 0) + 1;
       noteLoss({ refused: refusal.kind });
       throw refusal;
     } finally {
@@ -73,10 +87,13 @@ export function createCollector(database: Database, log: Log, redactor?: Redacto
       const bytes = fragments.reduce((sum, { body }) => sum + body.length, 0);
       if (fragments.length > 0) await queue.add(fragments, bytes);
       if (rejections.length > 0) noteLoss({ signal, rejected: rejections.length });
+      requests.stored++;
+      counts.bytes += bytes;
+      counts.rejectedRecords += rejections.length;
       return rejections;
     });
 
-  return { receive, hold };
+  return { receive, hold, counts };
 }
 
 function split(

@@ -3,8 +3,12 @@ import { z } from 'zod';
 const time = z.union([z.iso.datetime({ offset: true }), z.iso.date(), z.number().min(0).max(253402300799999)], {
   error: 'must be an ISO 8601 time with a zone, a date, or epoch milliseconds',
 });
-const range = z.strictObject({ min: z.number().optional(), max: z.number().optional() });
-const scoreRange = range.extend({ passed: z.boolean().optional() });
+const bounds = { min: z.number().optional(), max: z.number().optional() };
+const isGiven = (conditions: object): boolean => Object.values(conditions).some((value) => value !== undefined);
+const range = z.strictObject(bounds).refine(isGiven, 'needs min or max');
+const scoreRange = z
+  .strictObject({ ...bounds, passed: z.boolean().optional() })
+  .refine(isGiven, 'needs min, max or passed');
 
 /** Picks traces for lists, statistics, rules, alerts and extraction. A trace must meet every condition. */
 export const filterSchema = z

@@ -1,5 +1,5 @@
 import { Hono } from 'hono';
-import type { Collector } from '../collector/collector.ts';
+import type { CountingCollector } from '../collector/collector.ts';
 import { collectorRoutes } from '../collector/routes.ts';
 import { ROUTES } from '../model/api/routes.ts';
 import { UserError } from '../model/errors.ts';
@@ -9,6 +9,7 @@ import { checkWritable } from '../store/status.ts';
 import { guard, KEY_IN_PATH } from './access/guard.ts';
 import { apiRoutes } from './api/app.ts';
 import { dashboardRoutes } from './dashboard.ts';
+import { scrape } from './prometheus.ts';
 import type { Services } from './services.ts';
 
 const PROBES = ['/healthz', '/readyz'].map((path) => ({ method: 'GET', path }));
@@ -19,7 +20,7 @@ const READ_BESIDE_API = ['/api/openapi.json', '/metrics'].map((path) => ({
 }));
 
 /** Everything that is served over HTTP, for the roles that this process has. */
-export function createApp(services: Services, collector: Collector | undefined): Hono {
+export function createApp(services: Services, collector: CountingCollector | undefined): Hono {
   const { options, database, gate, log, stopping } = services;
   const probe = database.pool({ size: 1, urgent: true, timeoutMs: 3000 });
   const receivers = new Hono();
@@ -42,6 +43,7 @@ export function createApp(services: Services, collector: Collector | undefined):
       () => c.text('the database cannot store traces now', 503),
     );
   });
+  app.get('/metrics', () => scrape(services, collector));
   app.route('/', receivers);
   if (options.roles.includes('api')) app.route('/', apiRoutes(services)).route('/', dashboard);
 

@@ -77,6 +77,11 @@ export async function listIncidents(db: Sql, limit: number): Promise<Incident[]>
   return found.map(({ incident }) => incident);
 }
 
+export async function countOpenIncidents(db: Sql): Promise<number> {
+  const { rows } = await sql<{ count: number }>`select count(*) from incidents where resolved_at is null`.execute(db);
+  return rows[0]?.count ?? 0;
+}
+
 async function incidents(db: Sql, query: RawBuilder<unknown>): Promise<StoredIncident[]> {
   type Row = {
     id: string;

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { seeded } from '../../testing/random.ts';
 import { caseWith } from '../../testing/scoring.ts';
 import { compareRuns } from './compare.ts';
 import { estimateDifference } from './difference.ts';
@@ -77,13 +78,6 @@ test('ties and a few wins leave doubt', () => {
     high: null,
   });
 });
-
-function seeded(seed) {
-  return () => {
-    seed = (seed * 48_271) % 2_147_483_647;
-    return seed / 2_147_483_647;
-  };
-}
 
 const flips = (up, down) => (random) => {
   const draw = random();

@@ -5,10 +5,15 @@ import { addSums, emptySums, type Sums, subtractSums, withImaginedValues } from 
 // traffic. They keep no state, so scores that come late or are replaced count where they belong.
 
 /** The chance of a false alarm in 30 days of steady traffic that the threshold aims at, over all slices together. */
-const FALSE_ALARMS = 0.02;
+const FALSE_ALARMS = 0.01;
 
 /** `perMonth` is how many values a slice gets in 30 days. The more chances for a false alarm, the higher the bar. */
 export type Exposure = { perMonth: number; slices: number };
+
+export function exposureOf(periods: Sums[], periodStarts: number[], now: number, slices: number): Exposure {
+  const days = (now - (periodStarts[periods.findIndex(({ n }) => n > 0)] ?? now)) / 86_400_000;
+  return { perMonth: (periods.reduce((count, { n }) => count + n, 0) * 30) / Math.max(days, 1), slices };
+}
 
 /** `at` is the first period after the fall, and `level` what the values were before it. */
 export type Drop = { at: number; before: Sums; after: Sums; level: number };

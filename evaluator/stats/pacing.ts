@@ -31,5 +31,7 @@ export function expectedDemand({ total, left, demand, hour }: BudgetState): numb
   }
   if (yesterdaySoFar > today / 2) return yesterdayRest * Math.max(1, today / yesterdaySoFar);
   if (left > total / 2) return yesterdayRest;
-  return Math.max(yesterdayRest, (today * (24 - hour)) / Math.max(1, hour - (firstHour ?? hour)));
+  const dayPace = today / Math.max(1, hour - (firstHour ?? hour));
+  const hourPace = (demand[24 + Math.floor(hour)] ?? 0) / Math.max(0.25, hour % 1);
+  return Math.max(yesterdayRest, Math.max(dayPace, hourPace) * (24 - hour));
 }

@@ -16,14 +16,25 @@ type Run = { ended: Promise<Stretch>; unsent: Asked[]; sent: Asked[]; onQuestion
 
 const runs = new Map<string, Run>();
 
+/** `rounds` holds the answers to each earlier stretch's questions. */
 export async function callMetric(
   score: (evalCase: EvalCase, context: MetricContext) => unknown,
-  given: { runId: string } & ({ evalCase: EvalCase } | { answers: Answer[] }),
+  { runId, evalCase, rounds }: { runId: string; evalCase: EvalCase; rounds: Answer[][] },
 ): Promise<Stretch> {
-  const run = 'evalCase' in given ? startRun((context) => score(given.evalCase, context)) : runs.get(given.runId);
-  runs.delete(given.runId);
-  if (!run) throw new Error('its thread was replaced while it waited for a model');
-  if ('answers' in given) for (const [i, answer] of given.answers.entries()) run.sent[i]?.reply(answer);
+  const waiting = runs.get(runId);
+  runs.delete(runId);
+  const run = waiting ?? startRun((context) => score(evalCase, context));
+  // If another metric ended the thread meanwhile, this one starts again, and is given the answers that were paid for.
+  let stretch: Stretch = { questions: [] };
+  for (const answers of waiting ? rounds.slice(-1) : [[], ...rounds]) {
+    if ('questions' in stretch) stretch = await advance(run, answers);
+  }
+  if ('questions' in stretch) runs.set(runId, run);
+  return stretch;
+}
+
+async function advance(run: Run, answers: Answer[]): Promise<Stretch> {
+  for (const [i, answer] of answers.entries()) run.sent[i]?.reply(answer);
   const asked = new Promise<void>((resolve) => {
     run.onQuestion = resolve;
     if (run.unsent.length > 0) resolve();
@@ -32,7 +43,6 @@ export async function callMetric(
   const ended = await Promise.race([run.ended, asked.then(() => nextTurn())]);
   if (ended) return ended;
   run.sent = run.unsent.splice(0);
-  runs.set(given.runId, run);
   return { questions: run.sent.map(({ question }) => question) };
 }
 

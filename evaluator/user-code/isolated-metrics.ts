@@ -33,12 +33,12 @@ export function isolatedMetrics(entries: PortableMetric[], timeoutMs: number): I
 
 function scorerAt(userCode: UserCode, place: Place): Metric['score'] {
   return async (evalCase, context) => {
-    const runId = randomUUID();
-    for (let result = await userCode.call('metric', place, { runId, evalCase }); ; ) {
+    const run = { runId: randomUUID(), evalCase, rounds: [] as Answer[][] };
+    for (;;) {
+      const result = await userCode.call('metric', place, run);
       if ('error' in result) throw new Error(`The metric ${result.error}.`);
       if ('verdict' in result.value) return result.value.verdict as Verdict;
-      const answers = await Promise.all(result.value.questions.map((question) => answer(question, context)));
-      result = await userCode.call('metric', place, { runId, answers });
+      run.rounds.push(await Promise.all(result.value.questions.map((question) => answer(question, context))));
     }
   };
 }

@@ -29,7 +29,11 @@ export async function readAttention(db: Sql, registry: MetricRegistry, given: Fi
   const faults = new Map<string, Required<Watched>>();
   for (const { series, exposure, fault } of watched.flatMap((list) => list.sort((a, b) => gapOf(b) - gapOf(a)))) {
     const key = JSON.stringify([series.metric, series.slice.flow, series.slice.model]);
-    if (fault && !faults.has(key)) faults.set(key, { series, exposure, fault });
+    const explained =
+      fault &&
+      'model' in series.slice &&
+      [...faults.values()].some((known) => known.series.metric === series.metric && known.fault.kind !== 'peers');
+    if (fault && !explained && !faults.has(key)) faults.set(key, { series, exposure, fault });
   }
   const gravest = [...faults.values()].slice(0, MAX_PROBLEMS);
   const worst = await Promise.all(

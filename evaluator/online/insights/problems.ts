@@ -6,7 +6,7 @@ import { findWorst } from '../../../store/problems.ts';
 import { readReleases } from '../../../store/releases.ts';
 import type { Sql } from '../../../store/schema.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';
-import { type Exposure, findDrop, levelOf, strengthOfDrop } from '../../stats/drop.ts';
+import { type Exposure, exposureOf, findDrop, levelOf, strengthOfDrop } from '../../stats/drop.ts';
 import { addSums, emptySums, type Sums, subtractSums } from '../../stats/interval.ts';
 import { lookBack } from '../../stats/periods.ts';
 import { metricBehind } from '../read-stats.ts';
@@ -21,13 +21,11 @@ export type Watched = {
 
 export type Watch = { db: Sql; registry: MetricRegistry; filter: Filter; by: GroupBy[]; metric?: string; now: number };
 
-const MONTH_MS = 30 * 86_400_000;
-
 /** Compares each slice with its own last two weeks. `earliestOf` gives the first time at which a fall may begin. */
 export async function watchPeriods(watch: Watch, earliestOf: (series: Series) => number): Promise<Watched[]> {
   const { all, periodStarts } = await readHistory(watch, watch.by);
   return all.map((series) => {
-    const exposure = exposureOf(series, periodStarts, watch.now, all.length);
+    const exposure = exposureOf(series.periods, periodStarts, watch.now, all.length);
     const earliest = periodStarts.findIndex((start) => start >= earliestOf(series));
     const drop = earliest < 0 ? undefined : findDrop(series.periods, exposure, earliest);
     return {
@@ -50,7 +48,7 @@ export async function watchVersions(watch: Watch): Promise<Watched[]> {
   );
   return [...lines.values()].map((line) => {
     const [series, previous] = line.sort((a, b) => rankOf(b) - rankOf(a)) as [Series, Series?];
-    const exposure = exposureOf(series, periodStarts, watch.now, lines.size);
+    const exposure = exposureOf(series.periods, periodStarts, watch.now, lines.size);
     const fault = previous && faultAgainst(totalOf(previous), series, exposure);
     return {
       series,
@@ -88,11 +86,6 @@ async function readHistory(
 ): Promise<{ all: Series[]; periodStarts: number[] }> {
   const periodStarts = lookBack(now);
   return { all: await readSeries(db, registry, { filter, by, metric, periodStarts }), periodStarts };
-}
-
-function exposureOf(series: Series, periodStarts: number[], now: number, slices: number): Exposure {
-  const first = periodStarts[series.periods.findIndex(({ n }) => n > 0)] ?? now;
-  return { perMonth: (totalOf(series).n * MONTH_MS) / Math.max(now - first, MONTH_MS / 30), slices };
 }
 
 /** Puts a fault into words, and finds its worst traces. */
