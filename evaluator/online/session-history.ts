@@ -37,9 +37,14 @@ export async function findConversation(
 }
 
 /** Gives a case that recorded no history the latest turns of its session that came before it. */
-export async function withSessionHistory(db: Sql, trace: TraceSummary, evalCase: EvalCase): Promise<EvalCase> {
+export async function withSessionHistory(
+  db: Sql,
+  trace: TraceSummary,
+  evalCase: EvalCase,
+  load = loadTurns,
+): Promise<EvalCase> {
   if (evalCase.conversation_history.length > 0) return evalCase;
   const earlier = await findConversation(db, trace, MAX_HISTORY_TURNS / 2, cursorAt(trace.startMs, trace.traceId));
   if (earlier.length === 0) return evalCase;
-  return { ...evalCase, conversation_history: conversationOf(await loadTurns(db, earlier)) };
+  return { ...evalCase, conversation_history: conversationOf(await load(db, earlier)) };
 }

@@ -137,6 +137,20 @@ describeEngines('stored datasets', (engine) => {
     ]);
   });
 
+  it("gives a trace its session's earlier turns, so that it can be replayed", async () => {
+    const { params, create, list } = dataset();
+    await create();
+    const [flow, startMs] = [newId(), Date.now() - 100_000];
+    const attributes = { 'session.id': flow };
+    const turn = (n) => flowSpans({ flow, prompt: `q${n}`, response: `a${n}`, startMs: startMs + n, attributes });
+    await server.settle([0, 1, 2].flatMap(turn));
+    await server.client.addTraces({ params, body: { filter: { flow }, limit: 2 } });
+    await server.client.updateExample({ params: { ...params, id: (await list())[0].id }, body: { input: 'reworded' } });
+    const said = ({ input, evalCase }) =>
+      [...evalCase.conversation_history.map(({ parts }) => parts[0].text), input].join();
+    expect((await list()).map(said)).toEqual(['q0,a0,q1,a1,reworded', 'q0,a0,q1']);
+  });
+
   it('extracts newest first, or a repeatable sample, with the errors of failed runs', async () => {
     const flow = newId();
     const startMs = Date.now() - 100_000;

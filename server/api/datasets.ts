@@ -58,7 +58,8 @@ export function datasetHandlers({ db, targets }: Services): Handlers<typeof DATA
       let skipped = 0;
       async function* cases(): AsyncIterable<EvalCase> {
         const selection = traceIds ? { traceIds: [...missing] } : { filter, limit };
-        for await (const evalCase of extract(db, selection, ({ reconstruction }) => reconstruction.evalCase)) {
+        for await (const { reconstruction } of extract(db, selection)) {
+          const { evalCase } = reconstruction;
           missing.delete(evalCase.id);
           if (evalCase.prompt === null && evalCase.input === undefined) skipped++;
           else yield edited(evalCase, { reference });

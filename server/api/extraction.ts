@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { formatNamed } from '../../evaluator/datasets/write.ts';
-import { type Extracted, extract } from '../../evaluator/runs/stored/extract.ts';
+import { extract, type Selection } from '../../evaluator/runs/stored/extract.ts';
 import { asDatasetRows, extractedTrace } from '../../evaluator/runs/stored/extracted-rows.ts';
 import type { EXTRACTION_ROUTES, ExportedCase } from '../../model/api/extraction.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Filter } from '../../model/filter.ts';
 import { jsonBatches } from '../../model/pages.ts';
+import type { Sql } from '../../store/schema.ts';
+import type { StoredTrace } from '../../store/trace-reads.ts';
 import { countMatching, countUnsettled } from '../../store/trace-samples.ts';
 import type { Services } from '../services.ts';
 import { download, downloadCases } from './download.ts';
@@ -36,16 +38,14 @@ export function extractionHandlers({ db, stopping }: Services): Handlers<typeof 
     async extractTraces({ filter, query }) {
       const headers = await headersFor(filter, query);
       const format = formatNamed(query.format).name;
-      const traces = extract(db, { ...query, filter }, ({ reconstruction, stored }) =>
-        extractedTrace(reconstruction, stored.extracted),
-      );
+      const traces = exported(db, { ...query, filter }, () => false);
       return downloadCases(asDatasetRows(traces, filter, format), format, { name: 'traces', headers });
     },
     async exportCases({ filter, query }, { req }) {
       const unsettled = String(await awaitSettling(req.raw.signal));
       const headers = { 'x-unsettled-traces': unsettled, ...(await headersFor(filter, query)) };
       async function* lines(): AsyncIterable<string> {
-        const cases = extract(db, { ...query, filter }, (loaded) => exportedCase(loaded, query.spans));
+        const cases = exported(db, { ...query, filter }, (stored) => query.spans || stored.extracted !== undefined);
         for await (const batch of jsonBatches(cases)) yield batch.map(({ body }) => `${body}\n`).join('');
       }
       return download(lines(), { ...formatNamed('cases'), name: 'traces', headers });
@@ -53,11 +53,15 @@ export function extractionHandlers({ db, stopping }: Services): Handlers<typeof 
   };
 }
 
-function exportedCase(loaded: Extracted, spans: boolean): ExportedCase {
-  const { reconstruction, stored, fragments, historyFromSession } = loaded;
-  const otlp =
-    spans || stored.extracted
+async function* exported(
+  db: Sql,
+  selection: Selection,
+  needsSpans: (stored: StoredTrace) => boolean,
+): AsyncIterable<ExportedCase> {
+  for await (const { reconstruction, stored, fragments, historyFromSession } of extract(db, selection)) {
+    const otlp = needsSpans(stored)
       ? fragments.map(({ signal, body }) => ({ signal, body: body.toString('base64') }))
       : undefined;
-  return { ...extractedTrace(reconstruction, stored.extracted), flow: stored.summary.flow, historyFromSession, otlp };
+    yield { ...extractedTrace(reconstruction, stored.extracted), flow: stored.summary.flow, historyFromSession, otlp };
+  }
 }
