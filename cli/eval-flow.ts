@@ -21,15 +21,16 @@ async function run(name: string, rows: string | undefined, flags: Flags): Promis
   const { UserError } = await import('../model/errors.ts');
   const { inlineSource, openSource } = await import('./evaluation/source.ts');
   const { evaluate } = await import('./evaluation/evaluate.ts');
-  const { withStore, withTracesIn } = await import('./evaluation/store.ts');
+  const { withOwnTraces } = await import('./evaluation/own-rules.ts');
+  const { withStore } = await import('./evaluation/store.ts');
   const { input } = flags;
   if ((rows === undefined) === (input === undefined)) throw new UserError('Give either --input or the rows as JSON.');
   const inline = rows === undefined ? undefined : inlineSource(await jsonArgument(rows, 'The rows argument'));
   await withStore(flags, input ? [input] : [], async (store, config) => {
     // Before the app starts, so that a missing file is reported at once.
     const source = inline ?? (await openSource([input ?? ''], store, { again: true }));
-    await withTracesIn(store, config, (place) =>
-      withTarget(name, flags, place, ({ signal, ...inference }) => {
+    await withOwnTraces(store, config, flags, (traces) =>
+      withTarget(name, flags, { config, traces }, ({ signal, ...inference }) => {
         const plugins = inference.target.metrics ?? [];
         return evaluate({ flags, config, store, plugins, inference, signal, openSource: async () => source });
       }),

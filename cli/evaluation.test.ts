@@ -63,6 +63,8 @@ describe('flow:batchRun, eval:extractData and eval:run', () => {
       expect(metrics).toMatchObject([{ evaluator: '/evaluator/modified', score: Number(context === modified) }]);
       write('genkit-tools.conf.js', ruleFor(flow));
     }
+    await run(`eval:flow ${flow} ["Cats?"] --evaluators modified --output flow.json`, ...app);
+    expect(read('flow.json')).toMatchObject([{ context: modified, metrics: [{ score: 1 }] }]);
     const { stdout, stderr } = await run(`eval:extractData ${flow} --label first --maxRows 1`);
     expect([JSON.parse(stdout).length, stderr]).toEqual([
       1,

@@ -1,6 +1,4 @@
-import { filesOf } from '../../evaluator/extractors/rules.ts';
 import { metricRegistry } from '../../evaluator/metrics/registry.ts';
-import type { Traces } from '../../evaluator/targets/traces.ts';
 import { type Config, loadConfig } from '../../server/config.ts';
 import { resolveOptions } from '../../server/options.ts';
 import type { EvaluationFlags } from '../evaluation-options.ts';
@@ -38,20 +36,4 @@ function callsModels({ evaluators }: EvaluationFlags, { metrics }: Config): bool
       return false;
     }
   });
-}
-
-/** Calls `run` with a place for a target's traces: the server, or else a port of this process. */
-export async function withTracesIn(
-  store: Store,
-  config: Config,
-  run: (place: Connection | { config: Config; traces: Traces }) => Promise<void>,
-): Promise<void> {
-  if ('client' in store) return run(store);
-  const { tracedCase } = await import('../../evaluator/targets/traced-case.ts');
-  const { UserCode } = await import('../../evaluator/user-code/user-code.ts');
-  const { localTraces } = await import('../../library/local-traces.ts');
-  const { extractorRules: rules, extractorTimeoutMs: timeoutMs, prices } = config;
-  const userCode = new UserCode({ files: filesOf(rules), timeoutMs });
-  const traces = await localTraces((trace) => tracedCase(trace, { rules, userCode }, prices), store.spans);
-  await run({ config, traces }).finally(() => Promise.all([traces.close(), userCode.close()]));
 }

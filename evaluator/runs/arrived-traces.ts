@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Trace } from '../../model/span.ts';
 import { assembleTrace } from '../../otlp/assemble.ts';
-import { readArrivals, readFragments } from '../../store/fragments.ts';
+import { readArrivals, readFragments, type StoredFragment } from '../../store/fragments.ts';
 import { groupByLane } from '../../store/lanes.ts';
 import type { Sql } from '../../store/schema.ts';
 import { MAX_TRACE_BYTES } from '../online/trace-chunks.ts';
 import { hasArrived, QUIET_MS } from '../targets/traced-case.ts';
+
+type Arrived = { trace: Trace; fragments: StoredFragment[] };
 
 const ROUNDS = 10;
 
@@ -13,9 +15,9 @@ const ROUNDS = 10;
  * Those traces whose top span has arrived and to which nothing was added for a moment, as soon as there are any. It
  * gives up after about a second. What it gives is bounded in size, so ask again for the rest.
  */
-export async function awaitTraces(db: Sql, traceIds: string[], signal: AbortSignal): Promise<Trace[]> {
+export async function awaitTraces(db: Sql, traceIds: string[], signal: AbortSignal): Promise<Arrived[]> {
   const counts = new Map<string, number>();
-  const found: Trace[] = [];
+  const found: Arrived[] = [];
   let bytes = 0;
   for (let round = 0; round < ROUNDS && found.length === 0 && !signal.aborted; round++) {
     if (round > 0) await sleep(QUIET_MS);
@@ -31,7 +33,7 @@ export async function awaitTraces(db: Sql, traceIds: string[], signal: AbortSign
       if (quiet.length === 0) continue;
       for (const [id, fragments] of await readFragments(db, { lane, traceIds: quiet })) {
         const trace = assembleTrace(id, fragments);
-        if (hasArrived(trace)) found.push(trace);
+        if (hasArrived(trace)) found.push({ trace, fragments });
       }
     }
   }

@@ -4,17 +4,20 @@ import type { ExtractedField } from '../extraction.ts';
 import { flag, formatSchema, wholeNumber } from './datasets.ts';
 import type { Route } from './route.ts';
 
+export const otlpSchema = z
+  .array(z.object({ signal: z.enum(['traces', 'logs']), body: z.base64() }))
+  .describe('The trace as export requests in protobuf, for applying other extractor rules');
+export type Otlp = z.infer<typeof otlpSchema>;
+
 /** A line of `exportCases`. */
 export type ExportedCase = {
   evalCase: EvalCase;
-  flow: string;
   /** The fields that an extractor rule decided. */
   extracted: ExtractedField[];
   /** The history is not in the trace, but made of its session's earlier turns. */
   historyFromSession: boolean;
   ruleFailures: string[];
-  /** Export requests, in protobuf and base64, for applying other extractor rules. */
-  otlp?: { signal: 'traces' | 'logs'; body: string }[];
+  otlp?: Otlp;
 };
 
 const choice = {
@@ -35,7 +38,7 @@ export const EXTRACTION_ROUTES = {
   exportCases: {
     method: 'GET',
     path: '/api/extract/cases',
-    summary: 'Waits for what has arrived to settle, then gives JSON lines of `{ evalCase, flow, otlp? }`, newest first',
+    summary: 'Waits for what has arrived to settle, then gives JSON lines of `{ evalCase, otlp? }`, newest first',
     role: 'read',
     filter: true,
     query: z.object({

@@ -2,10 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { formatNamed } from '../../evaluator/datasets/write.ts';
 import { extract, type Selection } from '../../evaluator/runs/stored/extract.ts';
 import { asDatasetRows, extractedTrace } from '../../evaluator/runs/stored/extracted-rows.ts';
-import type { EXTRACTION_ROUTES, ExportedCase } from '../../model/api/extraction.ts';
+import type { EXTRACTION_ROUTES, ExportedCase, Otlp } from '../../model/api/extraction.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Filter } from '../../model/filter.ts';
 import { jsonBatches } from '../../model/pages.ts';
+import type { StoredFragment } from '../../store/fragments.ts';
 import type { Sql } from '../../store/schema.ts';
 import type { StoredTrace } from '../../store/trace-reads.ts';
 import { countMatching, countUnsettled } from '../../store/trace-samples.ts';
@@ -59,9 +60,11 @@ async function* exported(
   needsSpans: (stored: StoredTrace) => boolean,
 ): AsyncIterable<ExportedCase> {
   for await (const { reconstruction, stored, fragments, historyFromSession } of extract(db, selection)) {
-    const otlp = needsSpans(stored)
-      ? fragments.map(({ signal, body }) => ({ signal, body: body.toString('base64') }))
-      : undefined;
-    yield { ...extractedTrace(reconstruction, stored.extracted), flow: stored.summary.flow, historyFromSession, otlp };
+    const otlp = needsSpans(stored) ? otlpOf(fragments) : undefined;
+    yield { ...extractedTrace(reconstruction, stored.extracted), historyFromSession, otlp };
   }
+}
+
+export function otlpOf(fragments: StoredFragment[]): Otlp {
+  return fragments.map(({ signal, body }) => ({ signal, body: body.toString('base64') }));
 }

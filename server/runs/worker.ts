@@ -88,6 +88,6 @@ async function* casesOf(db: Sql, { id, dataset, dataset_id, dataset_version }: C
 
 function ownTraces(services: Services): Traces {
   return apiTraces(services.targets.destination, {
-    awaitCases: ({ body, signal = services.stopping }) => awaitCases(services, body.traceIds, signal),
+    awaitCases: ({ body, signal = services.stopping }) => awaitCases(services, body, signal),
   });
 }
