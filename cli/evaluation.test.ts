@@ -90,7 +90,7 @@ describe('flow:batchRun, eval:extractData and eval:run', () => {
 describe('eval:run', () => {
   it('starts no database for free metrics, and its runs are still there to compare', async () => {
     const database = await scratchDatabase('embedded');
-    const { run, cwd, read, text } = project({ 'a.json': answers(18), 'b.json': answers(6).reverse() }, {});
+    const { run, cwd, read, text, write } = project({ 'a.json': answers(18), 'b.json': answers(6).reverse() }, {});
     const first = await run('eval:run a.json --json -o a.csv');
     expect(first.stderr).toContain(
       'with responded, pii_free, exact_match, rouge_l, bleu.\nExpected cost of the metrics: nothing.',
@@ -114,6 +114,8 @@ describe('eval:run', () => {
     const stored = await run('eval:compare a b --fail-on-regression --markdown r.md', ...database.flags);
     expect(stored).toMatchObject({ code: 1, stderr: expect.stringContaining('exact_match is no worse in b') });
     expect(text('r.md')).toContain('| exact_match | b | 0.900 | 0.300 | -0.600 |');
+    write('commas.csv', 'prompt;response;bleu/score\nq0;yes;0,5\n');
+    expect((await run('eval:compare a.csv commas.csv')).stderr).toContain('bleu/score is 0,5, which is no number');
     const files = await run('eval:compare b.out.json a.csv --fail-on-regression --json');
     expect([files.code, JSON.parse(files.stdout).metrics[0].differences]).toMatchObject([
       0,

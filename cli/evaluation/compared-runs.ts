@@ -1,5 +1,7 @@
+import { nested } from '../../evaluator/datasets/loose-json.ts';
 import { readDataset } from '../../evaluator/datasets/read.ts';
-import { asList, asNumber, asObject, asText } from '../../evaluator/messages/values.ts';
+import { shown } from '../../evaluator/datasets/rows/content.ts';
+import { asNumber, asObject, asText } from '../../evaluator/messages/values.ts';
 import { type MetricRegistry, UnknownMetricError } from '../../evaluator/metrics/registry.ts';
 import { runningSummary } from '../../evaluator/runs/summary.ts';
 import type { ComparedRun } from '../../evaluator/stats/compare.ts';
@@ -8,7 +10,7 @@ import type { Run } from '../../model/api/runs.ts';
 import { UserError } from '../../model/errors.ts';
 import type { EvalCase } from '../../model/eval-case.ts';
 import { groupBy } from '../../model/group-by.ts';
-import type { JsonObject } from '../../model/json.ts';
+import { isObject, type JsonObject, jsonText } from '../../model/json.ts';
 import type { Metric } from '../../model/metric.ts';
 import { allPages } from '../../model/pages.ts';
 import type { MetricSummary } from '../../model/run.ts';
@@ -73,7 +75,7 @@ async function fileRun(name: string, registry: MetricRegistry): Promise<Found> {
   async function* rows(): AsyncIterable<{ evalCase: EvalCase; scores: Score[] }> {
     for await (const evalCase of readDataset(name)) {
       const byMetric = groupBy(
-        entriesIn(evalCase),
+        entriesIn(evalCase, name),
         ({ metric, evaluator }) => describe(asText(metric ?? evaluator) ?? '').name,
       );
       yield { evalCase, scores: Array.from(byMetric, ([metric, entries]) => scoreOf(metric, entries)) };
@@ -94,18 +96,26 @@ function knownAs(evaluator: string, registry: MetricRegistry): Described {
   try {
     return registry.resolve(evaluator);
   } catch (error) {
-    if (error instanceof UnknownMetricError) return { name: evaluator.replace(/^\/evaluator\//, '') };
+    if (error instanceof UnknownMetricError) return { name: evaluator.replace(/^\/evaluator\//i, '') };
     throw error;
   }
 }
 
 /** The list `metrics` or, in a table, the columns of scores. */
-function entriesIn({ extra = {} }: EvalCase): JsonObject[] {
-  if (Array.isArray(extra.metrics)) return asList(extra.metrics).map(asObject);
+function entriesIn({ id, extra = {} }: EvalCase, file: string): JsonObject[] {
+  if (Array.isArray(extra.metrics)) return extra.metrics.map(asObject);
   return Object.entries(extra).flatMap(([column, score]) => {
-    const [, ofGenkit, ofTable] = /^(?:(\/evaluator\/.+)_|(.+)\/)score$/.exec(column) ?? [];
+    const [, ofGenkit, ofTable] = /^(?:(\/evaluator\/.+)_|(.+)\/)score$/i.exec(column) ?? [];
     const evaluator = ofGenkit ?? ofTable;
-    return evaluator ? [{ evaluator, score }] : [];
+    if (!evaluator) return [];
+    if (asNumber(score) !== undefined || /^(?:|null|nan|n\/a|true|false)$/i.test(jsonText(score).trim()))
+      return [{ evaluator, score }];
+    // An evaluator's several scores share a cell.
+    const several = nested(score);
+    if (isObject(several)) return Object.values(several).map((each) => ({ evaluator, score: each }));
+    throw new UserError(
+      `${file}, case ${id}: ${column} is ${shown(score)}, which is no number like 0.5. Compare JSON results instead.`,
+    );
   });
 }
 

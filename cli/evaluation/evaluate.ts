@@ -18,6 +18,7 @@ import type { Recording } from '../../model/api/runs.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Metric } from '../../model/metric.ts';
 import type { RowResult } from '../../model/run.ts';
+import { messageOf } from '../../model/text.ts';
 import type { Config } from '../../server/config.ts';
 import type { EvaluationFlags } from '../evaluation-options.ts';
 import { startProgress } from '../progress.ts';
@@ -64,7 +65,9 @@ export async function evaluate(evaluation: Evaluation): Promise<void> {
     : store.open(recording, { isCheap }));
   const running = runningSummary(metrics);
   const progress = startProgress(inference ? `Evaluating ${inference.target.name}` : 'Scoring', total);
+  let started = false;
   async function* rows(): AsyncIterable<RowResult> {
+    started = true;
     const options = { metrics, models, signal, concurrency: flags.batchSize, summary: running };
     const labelled = inference && { ...inference, label: runLabel(record.id) };
     for await (const row of recordedRun(source.cases(), record, { ...options, inference: labelled })) {
@@ -78,6 +81,7 @@ export async function evaluate(evaluation: Evaluation): Promise<void> {
     else for await (const _ of rows());
   } catch (error) {
     progress.stop();
+    if (!started) await record.report({ rows: [], status: 'failed', error: messageOf(error) });
     const { rows: done } = running.result();
     const canResume = source.hash && !record.unstored && done > 0 && (signal.aborted || !isCheap);
     if (canResume) console.error(`Stopped with ${done} done. To go on, add --resume ${record.id}`);
