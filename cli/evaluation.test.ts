@@ -146,10 +146,11 @@ describe('eval:run', () => {
     ['a.json -e bleu,rouge_9000', 'Unknown metric "rouge_9000"'],
     ['a.json -e bleu --fail-under rouge_1=0.5', "not among the run's metrics"],
     ['a.json -e broken', 'broken runs: 1 of 1 failed; the first: oops'],
+    ['empty.json -e bleu', 'The dataset has no rows'],
     ['missing', 'missing is no file, no stored dataset'],
   ])('fails on %s', async (args, message) => {
     const config = `export default { metrics: [{ name: 'broken', score() { throw new Error('oops'); } }] };`;
-    const { run } = project({ 'a.json': answers(1, 1), 'tracegrade.config.ts': config });
+    const { run } = project({ 'a.json': answers(1, 1), 'empty.json': [], 'tracegrade.config.ts': config });
     expect(await run(`eval:run ${args}`)).toMatchObject({ code: 1, stderr: expect.stringContaining(message) });
   });
 });

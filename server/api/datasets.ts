@@ -89,7 +89,7 @@ export function datasetHandlers({ db, targets }: Services): Handlers<typeof DATA
         return made;
       } catch (error) {
         if (created) await stored.deleteDataset(db, name, { unused: true });
-        throw error;
+        throw req.raw.signal.aborted ? new UserError('the upload was broken off') : error;
       }
     },
     async downloadDataset({ params: { name }, query }) {

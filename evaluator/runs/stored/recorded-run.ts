@@ -1,4 +1,5 @@
 import type { RunProgress } from '../../../model/api/runs.ts';
+import { UserError } from '../../../model/errors.ts';
 import type { EvalCase } from '../../../model/eval-case.ts';
 import { allPages, type Page, type PageQuery } from '../../../model/pages.ts';
 import type { RowResult } from '../../../model/run.ts';
@@ -59,10 +60,12 @@ export async function* recordedRun(
       },
     });
     reporter.signal.throwIfAborted();
+    if (summary.result().rows === 0) throw new UserError('The dataset has no rows.');
     ending = { status: 'finished' };
   } catch (error) {
-    // A run that could not be stored for a while can go on later.
-    if (!signal?.aborted && !reporter.signal.aborted) ending = { status: 'failed', error: cleanText(messageOf(error)) };
+    // A run that was cancelled has its status, and one that could not be stored is left for its lease to lapse.
+    if (reporter.signal.aborted) ending = {};
+    else if (!signal?.aborted) ending = { status: 'failed', error: cleanText(messageOf(error)) };
     throw error;
   } finally {
     const ended = reporter.end(ending);
