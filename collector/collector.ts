@@ -47,6 +47,7 @@ export function createCollector(database: Database, log: Log, redactor?: Redacto
 
   const commit = async (fragments: Fragment[]): Promise<void> => {
     try {
+      database.checkRoom();
       await appendFragments(db, fragments);
       if (failing) log.info({}, 'storing traces again');
       failing = false;

@@ -38,10 +38,12 @@ export function createApp(services: Services, collector: CountingCollector | und
   app.get('/healthz', (c) => c.text('ok'));
   app.get('/readyz', async (c) => {
     if (stopping.aborted) return c.text('stopping', 503);
-    return checkWritable(probe).then(
-      () => c.text('ok'),
-      () => c.text('the database cannot store traces now', 503),
-    );
+    return checkWritable(probe)
+      .then(database.checkRoom)
+      .then(
+        () => c.text('ok'),
+        () => c.text('the database cannot store traces now', 503),
+      );
   });
   app.get('/metrics', () => scrape(services, collector));
   app.route('/', receivers);

@@ -15,6 +15,8 @@ export type Engine = {
   embedded: boolean;
   /** An address for `connect`, which may be handed to another thread. */
   address(): Address;
+  /** Throws if the embedded database's disk is too full to take more traces. */
+  checkRoom(): void;
   /** Tells other processes that want the embedded database's folder how to reach this one. */
   announce(message: string): void;
   close(): Promise<void>;
@@ -58,5 +60,5 @@ function postgresAt(url: string): Engine {
   if (/^\w+:\/\/[^/?#]*[/?#].*@/.test(url.replace(/[?&]\w+=[^&]*/g, ''))) {
     throw new UserError("the database URL's password must have / ? # and @ written as %2F %3F %23 and %40");
   }
-  return { embedded: false, address: () => ({ url }), announce: () => {}, close: async () => {} };
+  return { embedded: false, address: () => ({ url }), checkRoom: () => {}, announce: () => {}, close: async () => {} };
 }

@@ -1,7 +1,8 @@
 import fs from 'node:fs';
-import { dirname, join } from 'node:path';
 import { PGlite } from '@electric-sql/pglite';
 import { NodeFS } from '@electric-sql/pglite/nodefs';
+import { messageOf } from '../../model/text.ts';
+import { syncPath } from './sync-path.ts';
 
 const SETTINGS = [
   // PGlite's fdatasync does nothing.
@@ -11,42 +12,42 @@ const SETTINGS = [
   'wal_level=minimal',
   'max_wal_senders=0',
   'max_wal_size=512MB',
+  // Memory that WebAssembly has used is never given back, and the system caches the files anyway.
+  'shared_buffers=48MB',
+  'maintenance_work_mem=16MB',
   'work_mem=32MB',
   // Analysing holds up every other query, so it samples fewer rows.
   'default_statistics_target=20',
   'random_page_cost=1.1',
+  // The log is only watched for crashes.
+  'log_min_messages=fatal',
+  'log_line_prefix=',
 ];
 
-/** Opens the Postgres data folder, making it first if need be. A commit is on disk when it returns. */
-export async function openPglite(folder: string): Promise<PGlite> {
-  if (!fs.existsSync(folder)) await create(folder);
+/** How PGlite leaves a statement that has failed in the ordinary way. */
+const STATEMENT_FAILED = 100;
+
+/** Opens a Postgres data folder. A commit is on disk when it returns. `crash` must end the thread. */
+export async function openPglite(folder: string, crash: (reason: string) => never): Promise<PGlite> {
   const startParams = [
     ...PGlite.defaultStartParams.filter((flag) => flag !== '-F'),
     ...SETTINGS.flatMap((setting) => ['-c', setting]),
   ];
-  return PGlite.create({ fs: new SyncingFS(folder), startParams });
-}
-
-/** A half-made folder cannot be opened, so it is made under another name and appears whole or not at all. */
-async function create(folder: string): Promise<void> {
-  const draft = `${folder}.new`;
-  fs.rmSync(draft, { recursive: true, force: true });
-  await (await PGlite.create(draft)).close();
-  for (const name of ['', ...fs.readdirSync(draft, { recursive: true, encoding: 'utf8' })]) syncPath(join(draft, name));
-  fs.renameSync(draft, folder);
-  syncPath(dirname(folder));
-}
-
-function syncPath(path: string): void {
-  const isFolder = fs.statSync(path).isDirectory();
-  // Windows cannot sync a folder, and needs write access to sync a file.
-  if (isFolder && process.platform === 'win32') return;
-  const descriptor = fs.openSync(path, isFolder ? 'r' : 'r+');
-  try {
-    fs.fsyncSync(descriptor);
-  } finally {
-    fs.closeSync(descriptor);
-  }
+  const onStderr = (line: string): boolean => {
+    const reason = /^(?:FATAL|PANIC): +(.*)/.exec(line)?.[1];
+    return reason ? crash(reason) : false;
+  };
+  const pglite = await PGlite.create({ fs: new SyncingFS(folder), startParams, onStderr });
+  // PGlite swallows whatever is thrown here, and would go on to acknowledge commits from a broken state.
+  const step = pglite.Module._PostgresMainLoopOnce;
+  pglite.Module._PostgresMainLoopOnce = () => {
+    try {
+      step();
+    } catch (error) {
+      throw (error as { status?: number }).status === STATEMENT_FAILED ? error : crash(messageOf(error));
+    }
+  };
+  return pglite;
 }
 
 type Stream = { nfd?: number; node: unknown };

@@ -2,7 +2,7 @@ import { Duplex } from 'node:stream';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 
 /** What a thread sends on its port to the embedded database. */
-export type PortMessage = { connection: MessagePort; urgent: boolean } | { share: MessagePort } | { close: true };
+export type NewConnection = { connection: MessagePort; urgent: boolean };
 
 /** Stands in for the TCP socket of `pg`. Each message that it sends is one whole request, since `pg` corks them. */
 export class PortSocket extends Duplex {
@@ -11,7 +11,7 @@ export class PortSocket extends Duplex {
   constructor(database: MessagePort, urgent: boolean) {
     super({ allowHalfOpen: false });
     const { port1, port2 } = new MessageChannel();
-    database.postMessage({ connection: port2, urgent } satisfies PortMessage, [port2]);
+    database.postMessage({ connection: port2, urgent } satisfies NewConnection, [port2]);
     this.#port = port1;
     port1.on('message', (bytes: Uint8Array) => this.push(bytes)).on('close', () => this.destroy());
   }
@@ -42,6 +42,16 @@ export class PortSocket extends Duplex {
     this.#port.close();
     done(error);
   }
+}
+
+/** Answers as Postgres does while it recovers. */
+export function refuseConnection({ connection }: NewConnection, reason: string): void {
+  const message = Buffer.from(`E....SFATAL\0C57P03\0M${reason}\0\0`);
+  message.writeInt32BE(message.length - 1, 1);
+  connection.once('message', () => {
+    postJoined(connection, [message]);
+    connection.close();
+  });
 }
 
 /** Hands the chunks over as one message, with one copy. */

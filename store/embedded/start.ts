@@ -1,41 +1,74 @@
-import { once } from 'node:events';
-import { chmod } from 'node:fs/promises';
-import { createRequire } from 'node:module';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { MessageChannel, Worker } from 'node:worker_threads';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MessageChannel, type MessagePort } from 'node:worker_threads';
+import { UserError } from '../../model/errors.ts';
+import { messageOf } from '../../model/text.ts';
 import type { Engine } from '../database.ts';
+import { createDataFolder } from './create.ts';
 import { makePrivate } from './folder.ts';
 import { lockFolder } from './lock.ts';
-import type { PortMessage } from './port-socket.ts';
+import { type NewConnection, refuseConnection } from './port-socket.ts';
+import { checkRoom, DiskFull, INGEST_RESERVE_MB, OPENING_RESERVE_MB } from './room.ts';
+import { type DatabaseThread, startThread } from './thread.ts';
 
-/** Locks the data folder, and starts PGlite on it in a thread of its own, since each query blocks that thread. */
+/** Locks the data folder and runs the database in it. After a crash it is opened again, as Postgres itself would be. */
 export async function startEmbedded(folder: string): Promise<Engine> {
   await makePrivate(folder);
   const lock = await lockFolder(folder);
-  const { port1: port, port2 } = new MessageChannel();
-  const worker = new Worker(createRequire(import.meta.url).resolve('#built/store/embedded/worker.js'), {
-    workerData: { folder: join(folder, 'postgres'), port: port2 },
-    transferList: [port2],
-  });
-  const exited = new Promise((resolve) => worker.on('exit', resolve));
-  try {
-    await once(worker, 'message');
-    await chmod(join(folder, 'postgres'), 0o700);
-  } catch (error) {
+  const data = join(folder, 'postgres');
+  const open = async (): Promise<DatabaseThread> => {
+    checkRoom(folder, OPENING_RESERVE_MB);
+    if (!existsSync(data)) await createDataFolder(data);
+    return startThread(data);
+  };
+  const cannotOpen = (error: unknown): Error =>
+    new UserError(`cannot open the database in ${folder}: ${messageOf(error)}`);
+  /** While there is no thread, why not. */
+  let current: DatabaseThread | string = await open().catch(async (error) => {
     await lock.release();
-    throw new Error(`cannot open the database in ${folder}`, { cause: error });
-  }
+    throw cannotOpen(error);
+  });
+  let closing = false;
+
+  const supervise = async (): Promise<void> => {
+    while (typeof current !== 'string' || !closing) {
+      if (typeof current !== 'string') {
+        if (closing) current.close();
+        current = await current.ended;
+        continue;
+      }
+      try {
+        current = await open();
+      } catch (error) {
+        // Nothing catches this, so the process ends: waiting cannot mend it.
+        if (!(error instanceof DiskFull)) throw cannotOpen(error);
+        current = error.message;
+        await sleep(500);
+      }
+    }
+  };
+  const supervised = supervise();
+
+  const doors = new Set<MessagePort>();
   return {
     embedded: true,
     address: () => {
-      const { port1, port2: share } = new MessageChannel();
-      port.postMessage({ share } satisfies PortMessage, [share]);
-      return { port: port1 };
+      const { port1: port, port2: door } = new MessageChannel();
+      doors.add(door.on('close', () => doors.delete(door)));
+      door.on('message', (request: NewConnection) => {
+        if (typeof current === 'string') refuseConnection(request, `the embedded database has stopped: ${current}`);
+        else current.accept(request);
+      });
+      return { port };
     },
+    checkRoom: () => checkRoom(folder, INGEST_RESERVE_MB),
     announce: lock.announce,
     close: async () => {
-      port.postMessage({ close: true } satisfies PortMessage);
-      await exited;
+      closing = true;
+      if (typeof current !== 'string') current.close();
+      await supervised;
+      for (const door of doors) door.close();
       await lock.release();
     },
   };

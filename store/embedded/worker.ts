@@ -1,7 +1,8 @@
 // The thread that runs PGlite. It lends its one session to each connection in turn, for a transaction at a time.
 import { type MessagePort, parentPort, workerData } from 'node:worker_threads';
 import { openPglite } from './pglite.ts';
-import { type PortMessage, postJoined } from './port-socket.ts';
+import { type NewConnection, postJoined } from './port-socket.ts';
+import type { ThreadReport } from './thread.ts';
 
 type Request = { port: MessagePort; urgent: boolean; bytes: Uint8Array };
 
@@ -10,24 +11,16 @@ const ROLLBACK = Buffer.from('Q\0\0\0\x0drollback\0');
 const WELCOME = Buffer.from('R\0\0\0\x08\0\0\0\0Z\0\0\0\x05I');
 const [STARTUP, TERMINATE, IDLE] = [0, 'X'.charCodeAt(0), 'I'.charCodeAt(0)];
 
-const { folder, port: firstPort } = workerData as { folder: string; port: MessagePort };
-const pglite = await openPglite(folder);
+const report = (message: ThreadReport): void => parentPort?.postMessage(message);
+const pglite = await openPglite(workerData, (crash) => {
+  report({ crash });
+  process.exit(1);
+});
 let queue: Request[] = [];
 let owner: MessagePort | undefined;
 let serving = false;
 
-function listen(port: MessagePort): void {
-  port.on('message', async (message: PortMessage) => {
-    if ('connection' in message) accept(message.connection, message.urgent);
-    else if ('share' in message) listen(message.share);
-    else {
-      await pglite.close();
-      process.exit();
-    }
-  });
-}
-
-function accept(port: MessagePort, urgent: boolean): void {
+function accept({ connection: port, urgent }: NewConnection): void {
   port.on('message', (bytes: Uint8Array) => {
     if (bytes[0] === STARTUP) postJoined(port, [WELCOME]);
     else if (bytes[0] !== TERMINATE) enqueue({ port, urgent, bytes });
@@ -69,5 +62,9 @@ function takeNext(): Request | undefined {
   return at < 0 ? undefined : queue.splice(at, 1)[0];
 }
 
-listen(firstPort);
-parentPort?.postMessage('ready');
+parentPort?.on('message', async (message: NewConnection | 'close') => {
+  if (message !== 'close') return accept(message);
+  await pglite.close();
+  process.exit();
+});
+report('ready');
