@@ -19,6 +19,7 @@ import { addKeysList } from './keys-list.ts';
 import { addKeysRevoke } from './keys-revoke.ts';
 import { addMetricsList } from './metrics-list.ts';
 import { addServe } from './serve.ts';
+import { addTracesDelete } from './traces-delete.ts';
 import { addTracesReprocess } from './traces-reprocess.ts';
 
 // Each command imports what it needs only when it runs, so that `--help` is instant.
@@ -33,6 +34,7 @@ const COMMANDS = [
   addEvalCompare,
   addMetricsList,
   addTracesReprocess,
+  addTracesDelete,
   addDatasetConvert,
   addDatasetImport,
   addDatasetExport,

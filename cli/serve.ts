@@ -11,6 +11,7 @@ export function addServe(program: Command): void {
     .option('--host <host>', 'the address to listen on (default: localhost)')
     .option('--data <folder>', 'where the embedded database is kept (default: .tracegrade)')
     .option('--database-url <url>', 'a Postgres database to use instead')
+    .option('--retention-days <days>', 'delete traces after this many days (default: keep them)')
     .option('--tls-cert <file>', 'a PEM certificate chain, to serve HTTP and gRPC over TLS')
     .option('--tls-key <file>', 'its private key')
     .option('--roles <roles>', 'some of collector,evaluator,api (default: all)')

@@ -1,6 +1,7 @@
 import { runEvaluatorThread } from '../evaluator/online/start-thread.ts';
 import type { Timing } from '../evaluator/online/timing.ts';
 import { repeat } from '../model/repeat.ts';
+import { expireTraces, pruneBookkeeping } from '../store/expiry.ts';
 import { expireAnswers } from '../store/model-answers.ts';
 import { ensurePartitions } from '../store/partitions.ts';
 import { tendEmbedded, vacuumQueues } from '../store/upkeep.ts';
@@ -13,6 +14,7 @@ export function runBackgroundWork(services: Services, url: string, timing: Timin
   const every = (everyMs: number, name: string, step: () => Promise<unknown>): Promise<void> =>
     repeat({ name, everyMs, signal, log }, step);
   const evaluates = options.roles.includes('evaluator');
+  const { retentionDays } = options;
   const { prices, extractorRules, extractorTimeoutMs, portableMetrics, metricTimeoutMs, judge, embedder } = config;
   const { rules, alerts, webhooks, exportScores, publicUrl = url } = config;
   const settings = {
@@ -24,6 +26,8 @@ export function runBackgroundWork(services: Services, url: string, timing: Timin
     database.embedded && every(2000, 'tending the embedded database', () => tendEmbedded(db)),
     database.embedded && every(2000, 'taking in the journals of runs', () => storeJournals(db, options.data)),
     evaluates && every(3_600_000, 'expiring cached answers', () => expireAnswers(db)),
+    evaluates && every(3_600_000, 'pruning old bookkeeping', () => pruneBookkeeping(db)),
+    evaluates && retentionDays && every(600_000, 'expiring traces', () => expireTraces(db, retentionDays)),
     evaluates && every(5000, 'vacuuming the queues', () => vacuumQueues(db)),
     evaluates && runEvaluatorThread(database, settings, signal, log),
   ]);

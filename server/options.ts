@@ -14,6 +14,7 @@ export const serverOptionsSchema = z
     host: z.string().min(1),
     data: z.string().min(1),
     databaseUrl: z.string().min(1),
+    retentionDays: z.coerce.number<number | string>({ error: 'must be a number of days' }).int().min(1).max(36_500),
     tlsCert: z.string().min(1),
     tlsKey: z.string().min(1),
     roles: z.preprocess((value: string | z.input<typeof roles>) => {

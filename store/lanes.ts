@@ -3,6 +3,7 @@ import { groupBy } from '../model/group-by.ts';
 import type { Sql } from './schema.ts';
 
 const LANE_COUNT = 16;
+export const ALL_LANES = Array.from({ length: LANE_COUNT }, (_, lane) => lane);
 
 /** A lease ends this long after its last renewal. */
 export const LEASE_MS = 6000;
@@ -66,6 +67,13 @@ export async function lockLanes(trx: Sql, lanes: number[]): Promise<void> {
   // One at a time and in order, since Citus locks rows on one shard only, and so that no two deadlock.
   for (const lane of [...new Set(lanes)].sort((a, b) => a - b)) {
     await trx.selectFrom('lanes').select('lane').where('lane', '=', lane).forUpdate().execute();
+  }
+}
+
+/** Locks lanes, given in order, and keeps the batches that are under way in them from committing. They are done again. */
+export async function revokeLeases(trx: Sql, lanes: number[]): Promise<void> {
+  for (const lane of lanes) {
+    await sql`update lanes set token = token + 1, leased_until = now() where lane = ${lane}`.execute(trx);
   }
 }
 

@@ -28,3 +28,8 @@ export async function expireAnswers(db: Sql): Promise<boolean> {
   );
   return Boolean(numAffectedRows);
 }
+
+/** An answer may quote a deleted trace, and nothing tells which does. */
+export async function forgetAnswers(db: Sql): Promise<void> {
+  await sql`delete from model_answers`.execute(db);
+}

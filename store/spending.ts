@@ -33,10 +33,6 @@ export async function addDemand(db: Sql, calls: Map<string, number>): Promise<vo
     on conflict (rule, hour) do update set calls = known.calls + excluded.calls`.execute(db);
 }
 
-export async function forgetOldDemand(db: Sql): Promise<void> {
-  await sql`delete from rule_demand where hour < now() - interval '3 days'`.execute(db);
-}
-
 export type RuleUsage = {
   /** Spent or reserved today. */
   calls: number;

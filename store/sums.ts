@@ -68,7 +68,9 @@ export async function readSums<Key extends string, Sum extends string>(
     ...groupBy,
   ];
   const rolledUp = production && used.every((name) => DIMENSIONS.some((dimension) => dimension === name));
-  const { scan, hour, day } = rolledUp ? cover(whole, periodStarts ?? []) : { scan: [whole], hour: [], day: [] };
+  const { scan, hour, day } = rolledUp
+    ? await coverKept(db, whole, periodStarts ?? [])
+    : { scan: [whole], hour: [], day: [] };
   const folded = merge([...hour, ...day]);
   const parts = [
     scan.length > 0 && part(rollup.source, 'started_at', scan, true, sql`and ${matchesFilter({ llm, production })}`),
@@ -89,9 +91,21 @@ export async function readSums<Key extends string, Sum extends string>(
 
 type Span = [start: number, end: number];
 
+type Pieces = Record<'scan' | 'hour' | 'day', Span[]>;
+
+/** Where traces have expired there is nothing to scan, so an hour counts whole, for the period in which it starts. */
+async function coverKept(db: Sql, [from, to]: Span, periodStarts: number[]): Promise<Pieces> {
+  const pieces = cover([from, to], periodStarts);
+  // Nothing expires within a day.
+  if (!pieces.scan.some(([start]) => start < Date.now() - DAY)) return pieces;
+  const { rows } = await sql<{ horizon: Date }>`select horizon from expiry`.execute(db);
+  const snap = (ms: number): number => (ms < Number(rows[0]?.horizon) ? Math.ceil(ms / HOUR) * HOUR : ms);
+  return cover([snap(from), snap(to)], periodStarts.map(snap));
+}
+
 /** Covers a span of time with the coarsest pieces that lie whole inside one period. */
-function cover([from, to]: Span, periodStarts: number[]): Record<'scan' | 'hour' | 'day', Span[]> {
-  const pieces: Record<'scan' | 'hour' | 'day', Span[]> = { scan: [], hour: [], day: [] };
+function cover([from, to]: Span, periodStarts: number[]): Pieces {
+  const pieces: Pieces = { scan: [], hour: [], day: [] };
   const inner = ([start, end]: Span, size: number, rest: Span[]): Span => {
     const [first, last] = [Math.ceil(start / size) * size, Math.floor(end / size) * size];
     if (first < last) rest.push([start, first], [last, end]);

@@ -98,10 +98,15 @@ export async function tryWriteTraces(trx: Sql, lane: number, traces: DerivedTrac
 }
 
 /** Takes traces' summaries out of the tables and the totals. Gives the entries that rules had made on each. */
-async function removeTraces(trx: Sql, lane: number, traceIds: string[]): Promise<Map<string, ScoreEntry[]>> {
+export async function removeTraces(trx: Sql, lane: number, traceIds: string[]): Promise<Map<string, ScoreEntry[]>> {
   if (traceIds.length === 0) return new Map();
+  await appendDeltas(trx, ofTraces(lane, traceIds), -1);
+  return deleteSummaries(trx, lane, traceIds);
+}
+
+/** Like `removeTraces`, but the statistics keep them. */
+export async function deleteSummaries(trx: Sql, lane: number, traceIds: string[]): Promise<Map<string, ScoreEntry[]>> {
   const these = ofTraces(lane, traceIds);
-  await appendDeltas(trx, these, -1);
   await trx.deleteFrom('trace_texts').where(these).execute();
   const rows = await trx
     .deleteFrom('traces')

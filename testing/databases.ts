@@ -9,6 +9,9 @@ import { openDatabase } from '../store/database.ts';
 /** A Postgres server on which tests may create databases. Without it the Postgres suites are skipped. */
 export const POSTGRES_URL = process.env.TRACEGRADE_TEST_DATABASE_URL;
 
+/** If that server is a Citus coordinator, the URLs of its workers. */
+export const CITUS_WORKERS = POSTGRES_URL ? await findCitusWorkers() : [];
+
 /** For tests that do not depend on the engine: Postgres if there is one, since it starts faster. */
 export const ANY_ENGINE = POSTGRES_URL ? 'postgres' : 'embedded';
 
@@ -28,9 +31,15 @@ export async function scratchDatabase(engine = ANY_ENGINE) {
   }
   const name = `tracegrade_test_${randomBytes(6).toString('hex')}`;
   // A zone with an odd offset shows any SQL that depends on the session's.
-  await administer(`create database ${name}`, `alter database ${name} set timezone = 'Asia/Kathmandu'`);
-  const url = Object.assign(new URL(POSTGRES_URL), { pathname: name }).href;
-  const remove = () => administer(`drop database ${name} with (force)`);
+  const create = [`create database ${name}`, `alter database ${name} set timezone = 'Asia/Kathmandu'`];
+  const inScratch = (server) => Object.assign(new URL(server), { pathname: name }).href;
+  const url = inScratch(POSTGRES_URL);
+  const servers = [POSTGRES_URL, ...CITUS_WORKERS];
+  for (const server of servers) await administer(server, ...create);
+  if (CITUS_WORKERS.length > 0) await joinCitus(servers.map(inScratch));
+  const remove = async () => {
+    for (const server of servers) await administer(server, `drop database ${name} with (force)`);
+  };
   return { location: { url }, options: { databaseUrl: url }, flags: ['--database-url', url], remove };
 }
 
@@ -52,11 +61,32 @@ async function embeddedTemplate() {
   return template;
 }
 
-async function administer(...statements) {
-  const client = new pg.Client(POSTGRES_URL);
+async function findCitusWorkers() {
+  if ((await administer(POSTGRES_URL, `select from pg_extension where extname = 'citus'`)).length === 0) return [];
+  const nodes = await administer(POSTGRES_URL, 'select nodename, nodeport from pg_dist_node where groupid > 0');
+  return nodes.map(
+    ({ nodename, nodeport }) => Object.assign(new URL(POSTGRES_URL), { host: `${nodename}:${nodeport}` }).href,
+  );
+}
+
+/** Each database of a Citus cluster has its own list of nodes. */
+async function joinCitus(urls) {
+  await Promise.all(urls.map((url) => administer(url, 'create extension citus')));
+  const calls = urls.map((url, i) => {
+    const { hostname, port } = new URL(url);
+    return `select ${i === 0 ? 'citus_set_coordinator_host' : 'citus_add_node'}('${hostname}', ${port || 5432})`;
+  });
+  await administer(urls[0], ...calls);
+}
+
+/** Gives the rows of the last statement. */
+async function administer(url, ...statements) {
+  const client = new pg.Client(url);
   await client.connect();
   try {
-    for (const statement of statements) await client.query(statement);
+    const results = [];
+    for (const statement of statements) results.push(await client.query(statement));
+    return results.at(-1).rows;
   } finally {
     await client.end();
   }

@@ -3,7 +3,6 @@ import { repeat } from '../../model/repeat.ts';
 import { leaseLane } from '../../store/lanes.ts';
 import { lanesWithWork } from '../../store/notes.ts';
 import { foldDeltas } from '../../store/rollups.ts';
-import { forgetOldDemand } from '../../store/spending.ts';
 import { checkAlerts } from './alerts/check-alerts.ts';
 import { deliverNext } from './deliveries/deliver.ts';
 import { scoreDestinations } from './deliveries/score-export.ts';
@@ -25,7 +24,6 @@ export async function runEvaluator(evaluation: Evaluation, signal: AbortSignal, 
   await Promise.all([
     every(120, 'settling traces', () => settleDueLanes(evaluation, signal)),
     every(3000, 'folding statistics', () => foldDeltas(db)),
-    every(3_600_000, 'forgetting old demand', () => forgetOldDemand(db)),
     every(timing.alertEveryMs, 'checking alerts', () =>
       checkAlerts(db, { ...settings, metrics: context.metrics }, log),
     ),

@@ -4,6 +4,7 @@ import { assembleTrace } from '../../otlp/assemble.ts';
 import { type FragmentQuery, readArrivals, readFragments, type StoredFragment } from '../../store/fragments.ts';
 import { groupByLane, laneOf } from '../../store/lanes.ts';
 import type { Sql } from '../../store/schema.ts';
+import { readTombstones } from '../../store/tombstones.ts';
 import type { StoredTrace } from '../../store/trace-reads.ts';
 import { reconstructExtracted } from '../extractors/apply.ts';
 import { chunkBySize, MAX_TRACE_BYTES } from './trace-chunks.ts';
@@ -28,10 +29,12 @@ export async function* loadTraces(db: Sql, traces: StoredTrace[]): AsyncGenerato
       for (const stored of chunk) {
         // Later arrivals belong to the next revision, which the stored scores know nothing of.
         const settled = fragments.get(idOf(stored))?.filter(({ arrivedAt }) => arrivedAt <= stored.lastArrivedAt);
-        const trace = assembleTrace(idOf(stored), settled ?? []);
+        // It has been deleted since its summary was read.
+        if (!settled) continue;
+        const trace = assembleTrace(idOf(stored), settled);
         yield {
           stored,
-          fragments: settled ?? [],
+          fragments: settled,
           trace,
           reconstruction: reconstructExtracted(trace, stored.extracted),
         };
@@ -40,9 +43,10 @@ export async function* loadTraces(db: Sql, traces: StoredTrace[]): AsyncGenerato
   }
 }
 
-/** All that has arrived of a trace, whether it has settled or not. Undefined if that is nothing, or too much. */
+/** All that has arrived of a trace, whether it has settled or not. Undefined if that is nothing, too much or deleted. */
 export async function loadArrived(db: Sql, traceId: string): Promise<Trace | undefined> {
   const query = { lane: laneOf(traceId), traceIds: [traceId] };
+  if ((await readTombstones(db, query.lane, query.traceIds)).size > 0) return undefined;
   const arrivals = (await readArrivals(db, query)).get(traceId);
   if (!arrivals || arrivals.bytes > MAX_TRACE_BYTES) return undefined;
   return assembleTrace(traceId, (await readFragments(db, { ...query, since: arrivals.first })).get(traceId) ?? []);

@@ -2,6 +2,7 @@ import { groupBy } from '../../model/group-by.ts';
 import { type Arrivals, readArrivals } from '../../store/fragments.ts';
 import { type Note, readNotes } from '../../store/notes.ts';
 import type { Sql } from '../../store/schema.ts';
+import { readTombstones } from '../../store/tombstones.ts';
 import { readVersions, type StoredVersion } from '../../store/trace-writes.ts';
 import { readWaiting, type WaitingTrace } from '../../store/waiting-traces.ts';
 import type { Timing } from './timing.ts';
@@ -23,6 +24,8 @@ export type BatchPlan = {
   waited: string[];
   waiting: WaitingTrace[];
   ready: ReadyTrace[];
+  /** Traces that have been deleted. Whatever has come for them since is dropped. */
+  deleted: Set<string>;
   /** No fragment of the batch arrived before this. */
   since: Date;
 };
@@ -43,11 +46,13 @@ export async function planBatch(db: Sql, lane: number, timing: Timing): Promise<
   const { now, waiting } = await readWaiting(db, lane, [...pendingSince.keys()], BATCH_TRACES);
   for (const { traceId, since } of waiting) notePending(traceId, since);
 
-  const traceIds = [...pendingSince.keys()];
+  const deleted = await readTombstones(db, lane, [...pendingSince.keys()]);
+  const traceIds = [...pendingSince.keys()].filter((traceId) => !deleted.has(traceId));
   const versions = await readVersions(db, lane, traceIds);
   const firstArrivals = [...pendingSince.values(), ...Array.from(versions.values(), (stored) => stored.firstArrivedAt)];
   const since = new Date(Math.min(now.getTime(), ...firstArrivals.map(Number)));
-  const plan: BatchPlan = { notes, waited: waiting.map(({ traceId }) => traceId), waiting: [], ready: [], since };
+  const waited = waiting.map(({ traceId }) => traceId);
+  const plan: BatchPlan = { notes, waited, waiting: [], ready: [], deleted, since };
 
   for (const [traceId, arrivals] of await readArrivals(db, { lane, traceIds, since })) {
     const stored = versions.get(traceId);

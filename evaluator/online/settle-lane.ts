@@ -2,6 +2,7 @@ import { groupBy } from '../../model/group-by.ts';
 import { messageOf } from '../../model/text.ts';
 import { isDataError } from '../../store/connect.ts';
 import { runCopies } from '../../store/copy.ts';
+import { eraseInLane } from '../../store/erase.ts';
 import { enqueueJobs, type NewJob, readAsked } from '../../store/jobs.ts';
 import { finishLease, LEASE_MS, type Lease, renewLease } from '../../store/lanes.ts';
 import { deleteNotes } from '../../store/notes.ts';
@@ -11,6 +12,7 @@ import { copyOfWaiting, deleteWaiting } from '../../store/waiting-traces.ts';
 import { exportScores } from './deliveries/score-export.ts';
 import { type Derivation, unprocessable } from './derive.ts';
 import { deriveBatch } from './derive-batch.ts';
+import { findErased } from './erased.ts';
 import type { Evaluation } from './evaluation.ts';
 import { planBatch } from './plan-batch.ts';
 import type { Timing } from './timing.ts';
@@ -23,9 +25,15 @@ export async function settleLane(evaluation: Evaluation, lease: Lease): Promise<
   try {
     const { lane } = lease;
     const plan = await planBatch(db, lane, settings.timing);
-    const derivations = await deriveBatch(evaluation, lane, plan);
+    const derived = await deriveBatch(evaluation, lane, plan);
+    const erased = await findErased(
+      db,
+      derived.map(({ trace }) => trace),
+    );
+    const derivations = derived.filter(({ trace }) => !erased.has(trace.traceId));
     const commit = (write: (trx: Sql) => Promise<Derivation[]>): Promise<void> =>
       finishLease(db, lease, async (trx) => {
+        await eraseInLane(trx, lane, [...plan.deleted, ...erased]);
         const written = await write(trx);
         await enqueueJobs(trx, await jobsFor(trx, lane, written, settings.timing));
         if (settings.exportScores)

@@ -1,6 +1,7 @@
 import { ACCESS_ROUTES } from './access.ts';
 import { ALERT_ROUTES } from './alerts.ts';
 import { CONFIG_FILE_ROUTES } from './config-files.ts';
+import { DATA_ROUTES } from './data.ts';
 import { DATASET_ROUTES } from './datasets.ts';
 import { EXTRACTION_ROUTES } from './extraction.ts';
 import { FEEDBACK_ROUTES } from './feedback.ts';
@@ -20,6 +21,7 @@ export const ROUTES = {
   ...ACCESS_ROUTES,
   ...FILTER_VALUE_ROUTES,
   ...TRACE_ROUTES,
+  ...DATA_ROUTES,
   ...STATS_ROUTES,
   ...ALERT_ROUTES,
   ...FEEDBACK_ROUTES,

@@ -4,6 +4,7 @@ import type { Services } from '../services.ts';
 import { VERSION } from '../version.ts';
 import { accessHandlers } from './access.ts';
 import { alertHandlers } from './alerts.ts';
+import { dataHandlers } from './data.ts';
 import { datasetHandlers } from './datasets.ts';
 import { extractionHandlers } from './extraction.ts';
 import { feedbackHandlers } from './feedback.ts';
@@ -26,6 +27,7 @@ export function apiRoutes(services: Services): Hono {
     ...accessHandlers(services),
     ...filterValueHandlers(services),
     ...traceHandlers(services),
+    ...dataHandlers(services),
     ...statsHandlers(services),
     ...alertHandlers(services),
     ...feedbackHandlers(services),

@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { formatNamed } from '../../evaluator/datasets/write.ts';
+import { awaitSettling } from '../../evaluator/online/await-settling.ts';
 import { extract, type Selection } from '../../evaluator/runs/stored/extract.ts';
 import { asDatasetRows, extractedTrace } from '../../evaluator/runs/stored/extracted-rows.ts';
 import type { EXTRACTION_ROUTES, ExportedCase, Otlp } from '../../model/api/extraction.ts';
@@ -9,7 +9,7 @@ import { jsonBatches } from '../../model/pages.ts';
 import type { StoredFragment } from '../../store/fragments.ts';
 import type { Sql } from '../../store/schema.ts';
 import type { StoredTrace } from '../../store/trace-reads.ts';
-import { countMatching, countUnsettled } from '../../store/trace-samples.ts';
+import { countMatching } from '../../store/trace-samples.ts';
 import type { Services } from '../services.ts';
 import { download, downloadCases } from './download.ts';
 import type { Handlers } from './mount.ts';
@@ -24,17 +24,6 @@ export function extractionHandlers({ db, stopping }: Services): Handlers<typeof 
     return { 'x-matching-traces': String(await countMatching(db, filter)) };
   }
 
-  /** Waits for what has arrived by now, and not for what comes later. Gives how many traces are still left. */
-  async function awaitSettling(signal: AbortSignal): Promise<number> {
-    let { count, by } = await countUnsettled(db);
-    for (const deadline = Date.now() + PATIENCE_MS; count > 0 && Date.now() < deadline; ) {
-      if (signal.aborted || stopping.aborted) break;
-      await sleep(100);
-      ({ count } = await countUnsettled(db, by));
-    }
-    return count;
-  }
-
   return {
     async extractTraces({ filter, query }) {
       const headers = await headersFor(filter, query);
@@ -43,7 +32,7 @@ export function extractionHandlers({ db, stopping }: Services): Handlers<typeof 
       return downloadCases(asDatasetRows(traces, filter, format), format, { name: 'traces', headers });
     },
     async exportCases({ filter, query }, { req }) {
-      const unsettled = String(await awaitSettling(req.raw.signal));
+      const unsettled = String(await awaitSettling(db, PATIENCE_MS, req.raw.signal, stopping));
       const headers = { 'x-unsettled-traces': unsettled, ...(await headersFor(filter, query)) };
       async function* lines(): AsyncIterable<string> {
         const cases = exported(db, { ...query, filter }, (stored) => query.spans || stored.extracted !== undefined);

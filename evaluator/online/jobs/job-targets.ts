@@ -51,9 +51,13 @@ export async function caseOf(
     const step = stepsOf(trace).find(({ span }) => span.spanId === spanId);
     return step && reconstruct(subtrace(trace, step)).evalCase;
   }
+  return readsHistory(metric) ? withSessionHistory(db, stored.summary, evalCase) : evalCase;
+}
+
+/** A metric that does not say what it reads may read anything. */
+export function readsHistory(metric: Metric | undefined): boolean {
   const fields = metric?.requires || metric?.reads ? [...(metric.requires ?? []), ...(metric.reads ?? [])] : undefined;
-  const readsHistory = fields?.includes('conversation_history') ?? true;
-  return readsHistory ? withSessionHistory(db, stored.summary, evalCase) : evalCase;
+  return fields?.includes('conversation_history') ?? true;
 }
 
 /** A session as one case: its last turn, with the earlier ones as history, and the documents and tool calls of all. */
