@@ -5,7 +5,16 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Command } from 'commander';
+import { messageOf } from '../model/text.ts';
+import type { RunningServer } from '../server/start.ts';
 import { untilStopped } from './until-stopped.ts';
+
+const HISTORY = 2500;
+
+const ABOUT = `An example support bot is sending a week of traces, then live ones for ten minutes. Release 1.5.0 made it worse.
+Its model, customers, feedback and labels are scripted, and nothing leaves this machine. The scores, the alert and
+the two runs are tracegrade's own work on them.
+Press Ctrl+C to stop and delete the data.`;
 
 export function addDemo(program: Command): void {
   program
@@ -15,32 +24,46 @@ export function addDemo(program: Command): void {
     .action(demo);
 }
 
+function exampleFile(name: string): string {
+  return createRequire(import.meta.url).resolve(`#built/examples/support-bot/${name}.js`);
+}
+
 async function demo({ port }: { port?: string }): Promise<void> {
   const stopped = untilStopped();
-  const { parseConfig } = await import('../server/config.ts');
+  // The user's own settings are left out, so that made-up traces never reach a real database or judge.
+  for (const name of Object.keys(process.env)) if (/^(TRACEGRADE|OTEL)_/.test(name)) delete process.env[name];
+  const { TIMING } = await import('../evaluator/online/timing.ts');
+  const { loadConfig } = await import('../server/config.ts');
   const { resolveOptions } = await import('../server/options.ts');
   const { startServer } = await import('../server/start.ts');
   const data = await mkdtemp(join(tmpdir(), 'tracegrade-demo-'));
   try {
-    // The user's own variables and config are left out, so that made-up traces never reach a real database.
-    const config = parseConfig({});
-    const server = await startServer({ options: resolveOptions({ port, grpcPort: 0, data }, config, {}), config });
-    const script = createRequire(import.meta.url).resolve('#built/examples/support-bot/traffic.js');
-    const app = spawn(process.execPath, [script], {
-      env: { OTEL_EXPORTER_OTLP_ENDPOINT: server.url },
-      stdio: ['ignore', 'ignore', 'inherit'],
-    });
-    const exited = once(app, 'exit');
-    console.log(`tracegrade is ready at ${server.url}`);
-    console.log(
-      'An example support bot is sending traces. Its model is scripted, and some answers are bad on purpose.',
-    );
-    console.log('Press Ctrl+C to stop and delete the data.');
-    await stopped;
-    app.kill('SIGKILL');
-    await exited;
-    await server.stop();
+    const config = await loadConfig(exampleFile('tracegrade.config'), data);
+    const options = resolveOptions({ port, grpcPort: 0, data }, config, {});
+    const server = await startServer({ options, config, timing: { ...TIMING, alertEveryMs: 10_000 } });
+    await fill(server, stopped).finally(server.stop);
   } finally {
     await rm(data, { recursive: true, force: true });
   }
+}
+
+async function fill({ url, owner }: RunningServer, stopped: Promise<void>): Promise<void> {
+  const { createClient } = await import('../model/api/client.ts');
+  const { addFeedback, addRuleAndAlert, addRuns } = await import('./demo-content.ts');
+  const client = createClient(owner);
+  await addRuleAndAlert(client);
+  const app = spawn(process.execPath, [exampleFile('traffic'), '--history', String(HISTORY)], {
+    env: { OTEL_EXPORTER_OTLP_ENDPOINT: url },
+    stdio: ['ignore', 'ignore', 'inherit'],
+  });
+  const exited = once(app, 'exit');
+  console.log(`tracegrade is ready at ${url}\n${ABOUT}`);
+  const stopping = new AbortController();
+  void addRuns(client)
+    .then(() => addFeedback(client, HISTORY, stopping.signal))
+    .catch((error) => stopping.signal.aborted || console.error(`The demo could not be filled: ${messageOf(error)}`));
+  await stopped;
+  stopping.abort();
+  app.kill('SIGKILL');
+  await exited;
 }

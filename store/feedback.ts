@@ -88,6 +88,14 @@ export async function readFeedback(db: Sql, lane: number, traceIds: string[]): P
   return groupBy(feedback, ({ traceId }) => traceId);
 }
 
+export async function readLabelNames(db: Sql): Promise<string[]> {
+  const { rows } = await sql<{ name: string }>`
+    select name from feedback where source = 'reviewer' group by name order by count(*) desc, name limit 100`.execute(
+    db,
+  );
+  return rows.map(({ name }) => name);
+}
+
 export type VerdictPair = {
   traceId: string;
   metric: string;

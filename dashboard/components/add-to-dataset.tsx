@@ -1,11 +1,15 @@
-import { Autocomplete, Button, Combobox, Group, Modal, NumberInput, Stack, Text, Textarea } from '@mantine/core';
+import { Autocomplete, Button, Combobox, Group, NumberInput, Stack, Text, Textarea } from '@mantine/core';
 import { IconDatabasePlus } from '@tabler/icons-react';
 import { useMutation, useQuery } from '@tanstack/react-query';
+import { Link } from '@tanstack/react-router';
 import { type ReactNode, useState } from 'react';
 import type { Filter } from '../../model/filter.ts';
 import { type Json, parseJson } from '../../model/json.ts';
 import { api, queryClient } from '../lib/api.ts';
+import { datasetsQuery } from '../lib/evaluations.ts';
 import { counted } from '../lib/format.ts';
+import { Action } from './action.tsx';
+import { Dialog, Form } from './form.tsx';
 import { Callout } from './marks.tsx';
 
 type Source = { traceIds: string[] } | { filter: () => Filter };
@@ -24,26 +28,23 @@ export function AddToDataset({ source, structured }: AddToDatasetProps): ReactNo
   const close = (): void => setOpened(false);
   return (
     <>
-      <Button variant="default" leftSection={<IconDatabasePlus size={14} />} onClick={() => setOpened(true)}>
+      <Action needs="review" icon={IconDatabasePlus} onClick={() => setOpened(true)}>
         Add to dataset
-      </Button>
-      <Modal
-        opened={opened}
-        onClose={close}
-        title={
-          <b>
-            Add {'filter' in source ? 'the matching traces' : counted(source.traceIds.length, 'trace')} to a dataset
-          </b>
-        }
-      >
-        <Form source={source} structured={structured} close={close} />
-      </Modal>
+      </Action>
+      {opened && (
+        <Dialog
+          title={`Add ${'filter' in source ? 'the matching traces' : counted(source.traceIds.length, 'trace')} to a dataset`}
+          close={close}
+        >
+          <Choice source={source} structured={structured} close={close} />
+        </Dialog>
+      )}
     </>
   );
 }
 
-function Form({ source, structured, close }: AddToDatasetProps & { close: () => void }): ReactNode {
-  const datasets = useQuery({ queryKey: ['datasets'], queryFn: () => api.listDatasets() });
+function Choice({ source, structured, close }: AddToDatasetProps & { close: () => void }): ReactNode {
+  const datasets = useQuery(datasetsQuery);
   const [typed, setTyped] = useState('');
   const [reference, setReference] = useState('');
   const [limit, setLimit] = useState<number | string>(DEFAULT_LIMIT);
@@ -73,66 +74,61 @@ function Form({ source, structured, close }: AddToDatasetProps & { close: () => 
         {skipped > 0 && (
           <Text size="sm">Left out {counted(skipped, 'trace')} with no prompt or input to run again.</Text>
         )}
-        <Button ml="auto" onClick={close} autoFocus>
-          Done
-        </Button>
-      </Stack>
-    );
-  }
-  const error = add.error ?? datasets.error;
-  return (
-    <form action={() => add.mutate()}>
-      <Stack gap="sm">
-        <Autocomplete
-          data-autofocus
-          label="Dataset"
-          description={known ? `It has ${counted(known.size, 'example')}.` : 'Choose one, or type a new name.'}
-          data={datasets.data?.datasets.map((dataset) => dataset.name)}
-          value={typed}
-          onChange={setTyped}
-          openOnFocus={false}
-          rightSection={<Combobox.Chevron />}
-          rightSectionPointerEvents="none"
-          limit={50}
-        />
-        {'filter' in source ? (
-          <NumberInput
-            label="At most"
-            description="The newest are taken. Leave it empty for all."
-            min={1}
-            allowDecimal={false}
-            allowNegative={false}
-            hideControls
-            value={limit}
-            onChange={setLimit}
-          />
-        ) : (
-          source.traceIds.length === 1 && (
-            <Textarea
-              label="The right answer"
-              description={`Optional. It becomes the example's reference.${structured ? ' This flow returns a structure, so write JSON.' : ''}`}
-              rows={5}
-              dir="auto"
-              value={reference}
-              onChange={(event) => setReference(event.target.value)}
-            />
-          )
-        )}
-        {error && (
-          <div role="alert">
-            <Callout tone="bad">{error.message}</Callout>
-          </div>
-        )}
         <Group justify="end" gap="xs">
-          <Button variant="default" onClick={close}>
-            Cancel
+          <Button variant="default" onClick={close} autoFocus>
+            Done
           </Button>
-          <Button type="submit" disabled={!name || !datasets.data} loading={add.isPending}>
-            {known || !name ? 'Add' : 'Create and add'}
+          <Button renderRoot={(props) => <Link to="/datasets/$name" params={{ name }} {...props} />}>
+            Open the dataset
           </Button>
         </Group>
       </Stack>
-    </form>
+    );
+  }
+  return (
+    <Form
+      verb={known || !name ? 'Add' : 'Create and add'}
+      submit={add.mutate}
+      cancel={close}
+      state={{ isPending: add.isPending, error: add.error ?? datasets.error }}
+      disabled={!name || !datasets.data}
+    >
+      <Autocomplete
+        data-autofocus
+        label="Dataset"
+        description={known ? `It has ${counted(known.size, 'example')}.` : 'Choose one, or type a new name.'}
+        data={datasets.data?.datasets.map((dataset) => dataset.name)}
+        value={typed}
+        onChange={setTyped}
+        openOnFocus={false}
+        rightSection={<Combobox.Chevron />}
+        rightSectionPointerEvents="none"
+        limit={50}
+      />
+      {'filter' in source ? (
+        <NumberInput
+          label="At most"
+          description="The newest are taken. Leave it empty for all."
+          min={1}
+          allowDecimal={false}
+          allowNegative={false}
+          hideControls
+          value={limit}
+          onChange={setLimit}
+        />
+      ) : (
+        source.traceIds.length === 1 && (
+          <Textarea
+            label="The right answer"
+            description={`Optional. It becomes the example's reference.${structured ? ' This flow returns a structure, so write JSON.' : ''}`}
+            rows={5}
+            dir="auto"
+            value={reference}
+            onChange={(event) => setReference(event.target.value)}
+          />
+        )
+      )}
+    </Form>
   );
 }
 

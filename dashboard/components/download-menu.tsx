@@ -12,10 +12,15 @@ const FORMATS = {
   openai: 'OpenAI',
 };
 
-type DownloadMenuProps = { label: string; note: string; hrefOf: (format: string) => string };
+type DownloadMenuProps = {
+  label: string;
+  note: string;
+  formats?: Record<string, string>;
+  hrefOf: (format: string) => string;
+};
 
-/** Links to one download in each dataset format. The browser streams it to disk. */
-export function DownloadMenu({ label, note, hrefOf }: DownloadMenuProps): ReactNode {
+/** Links to one download in each format, by default those of a dataset. The browser streams it to disk. */
+export function DownloadMenu({ label, note, formats = FORMATS, hrefOf }: DownloadMenuProps): ReactNode {
   // The links are made when the menu opens, since a time range moves.
   const [opened, setOpened] = useState(false);
   return (
@@ -27,7 +32,7 @@ export function DownloadMenu({ label, note, hrefOf }: DownloadMenuProps): ReactN
       </Menu.Target>
       <Menu.Dropdown>
         <Menu.Label>{note}</Menu.Label>
-        {Object.entries(FORMATS).map(([format, name]) => (
+        {Object.entries(formats).map(([format, name]) => (
           <Menu.Item key={format} component="a" href={opened ? hrefOf(format) : undefined} download>
             {name}
           </Menu.Item>

@@ -3,21 +3,23 @@ import { IconTag, IconThumbDown, IconThumbUp } from '@tabler/icons-react';
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import type { Feedback } from '../../model/api/feedback.ts';
+import { GRANTS } from '../../model/api/route.ts';
 import type { TraceDetail } from '../../model/api/traces.ts';
-import { feedbackName } from '../../model/score.ts';
 import { api, callerQuery, queryClient } from '../lib/api.ts';
 import { formatScore } from '../lib/format.ts';
+import { isFeedback } from '../lib/metrics.ts';
 import { Some } from './content/disclosure.tsx';
 import { PlainText } from './content/plain-text.tsx';
-import { Callout, Tag } from './marks.tsx';
+import { Fault } from './form.tsx';
+import { Tag } from './marks.tsx';
 import { Panel } from './page.tsx';
 
-const DEFAULT_NAME = 'quality';
+export const DEFAULT_LABEL = 'quality';
 
 /** A trace's feedback and labels, and a form for those who may label it. */
 export function Labels({ trace: { traceId, feedback, scores } }: { trace: TraceDetail }): ReactNode {
   const caller = useQuery(callerQuery).data;
-  const mayLabel = caller?.role === 'review' || caller?.role === 'admin';
+  const mayLabel = caller !== undefined && GRANTS[caller.role].includes('review');
   const [name, setName] = useState('');
   const [comment, setComment] = useState('');
   const change = useMutation({
@@ -27,7 +29,7 @@ export function Labels({ trace: { traceId, feedback, scores } }: { trace: TraceD
   const label = (value: boolean): void => {
     const body = {
       traceId,
-      name: name.trim() || DEFAULT_NAME,
+      name: name.trim() || DEFAULT_LABEL,
       value,
       comment: comment.trim() || undefined,
       author: caller?.name ?? undefined,
@@ -36,7 +38,7 @@ export function Labels({ trace: { traceId, feedback, scores } }: { trace: TraceD
   };
   const remove = (given: Feedback): void =>
     change.mutate(() => api.deleteLabel({ params: { traceId, name: given.name }, query: { author: given.author } }));
-  const metrics = scores.map(({ metric }) => metric).filter((metric) => !metric.startsWith(feedbackName('')));
+  const metrics = scores.map(({ metric }) => metric).filter((metric) => !isFeedback(metric));
   if (!mayLabel && feedback.length === 0) return null;
   return (
     <Panel title="Labels and feedback">
@@ -69,8 +71,8 @@ export function Labels({ trace: { traceId, feedback, scores } }: { trace: TraceD
                 aria-label="What to label"
                 title="What to label"
                 leftSection={<IconTag size={14} />}
-                placeholder={DEFAULT_NAME}
-                data={[...new Set([DEFAULT_NAME, ...metrics])]}
+                placeholder={DEFAULT_LABEL}
+                data={[...new Set([DEFAULT_LABEL, ...metrics])]}
                 value={name}
                 onChange={setName}
               />
@@ -95,11 +97,7 @@ export function Labels({ trace: { traceId, feedback, scores } }: { trace: TraceD
             </Group>
           </>
         )}
-        {change.error && (
-          <div role="alert">
-            <Callout tone="bad">{change.error.message}</Callout>
-          </div>
-        )}
+        <Fault error={change.error} />
       </Stack>
     </Panel>
   );

@@ -1,6 +1,6 @@
 import { Button } from '@mantine/core';
 import type { UseInfiniteQueryResult } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect } from 'react';
 
 /** Fetches a list's next page, if it has one. */
 export function LoadMore({ query, children }: { query: UseInfiniteQueryResult; children: ReactNode }): ReactNode {
@@ -10,4 +10,12 @@ export function LoadMore({ query, children }: { query: UseInfiniteQueryResult; c
       {children}
     </Button>
   );
+}
+
+/** Reads on until `found`, as when the address names a row of a later page. */
+export function useLoadUntil(query: UseInfiniteQueryResult, found: boolean): void {
+  const { hasNextPage, isFetching, isError, fetchNextPage, dataUpdatedAt } = query;
+  useEffect(() => {
+    if (dataUpdatedAt && !found && hasNextPage && !isFetching && !isError) void fetchNextPage();
+  }, [found, hasNextPage, isFetching, isError, fetchNextPage, dataUpdatedAt]);
 }

@@ -63,12 +63,16 @@ export function Panel({ title, note, actions, flush, children }: PanelProps): Re
   );
 }
 
+type ColumnsProps = { side: ReactNode; stickySide?: boolean; children: ReactNode };
+
 /** A main column of panels, and a narrower one beside it. */
-export function Columns({ side, children }: { side: ReactNode; children: ReactNode }): ReactNode {
+export function Columns({ side, stickySide, children }: ColumnsProps): ReactNode {
   return (
     <div className={classes.columns}>
       <Stack gap={14}>{children}</Stack>
-      <Stack gap={14}>{side}</Stack>
+      <Stack gap={14} pos={stickySide ? 'sticky' : undefined} top={14}>
+        {side}
+      </Stack>
     </div>
   );
 }

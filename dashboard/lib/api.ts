@@ -1,4 +1,11 @@
-import { QueryClient, type UseQueryResult, useQuery } from '@tanstack/react-query';
+import {
+  MutationCache,
+  QueryCache,
+  QueryClient,
+  queryOptions,
+  type UseQueryResult,
+  useQuery,
+} from '@tanstack/react-query';
 import type { Caller } from '../../model/api/access.ts';
 import { ApiError, createClient } from '../../model/api/client.ts';
 import type { FilterValues } from '../../model/api/filter-values.ts';
@@ -6,13 +13,25 @@ import type { Status } from '../../model/api/traces.ts';
 
 export const api = createClient({ url: location.origin });
 
-export const queryClient = new QueryClient({
+export const queryClient: QueryClient = new QueryClient({
+  queryCache: new QueryCache({ onError: noticeSignOut }),
+  mutationCache: new MutationCache({ onError: noticeSignOut }),
   defaultOptions: {
     // A server on this machine is reachable even when the browser thinks that it is offline.
     queries: { networkMode: 'always', staleTime: 1000, retry: (failures, error) => failures < 1 && !isRefusal(error) },
     mutations: { networkMode: 'always' },
   },
 });
+
+export function isSignedOut(error: unknown): boolean {
+  return error instanceof ApiError && error.status === 401;
+}
+
+/** A sign-in can end at any time. Asking again who is signed in brings up the form. */
+function noticeSignOut(error: Error): void {
+  if (isSignedOut(error) && !isSignedOut(queryClient.getQueryState(callerQuery.queryKey)?.error))
+    void queryClient.invalidateQueries({ queryKey: callerQuery.queryKey }, { cancelRefetch: false });
+}
 
 function isRefusal(error: Error): boolean {
   return error instanceof ApiError && error.status >= 400 && error.status < 500;
@@ -30,3 +49,9 @@ export const filterValuesQuery = {
 
 /** Who is signed in, and what they may do. */
 export const callerQuery = { queryKey: ['caller'], queryFn: (): Promise<Caller> => api.whoAmI(), staleTime: 60_000 };
+
+export const traceQuery = (traceId: string) =>
+  queryOptions({
+    queryKey: ['trace', traceId],
+    queryFn: ({ signal }) => api.getTrace({ params: { traceId }, signal }),
+  });

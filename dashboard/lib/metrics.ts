@@ -7,14 +7,16 @@ import { api } from './api.ts';
 
 const FEEDBACK = feedbackName('');
 
-/** The filter on one metric, which may be feedback. */
-export function scoreFilter(metric: string, range: NonNullable<Filter['score']>[string]): Filter {
-  return metric.startsWith(FEEDBACK)
-    ? { feedback: { [metric.slice(FEEDBACK.length)]: range } }
-    : { score: { [metric]: range } };
+export function isFeedback(metric: string): boolean {
+  return metric.startsWith(FEEDBACK);
 }
 
-const metricsQuery = { queryKey: ['metrics'], queryFn: () => api.listMetrics(), staleTime: 60_000 };
+/** The filter on one metric, which may be feedback. */
+export function scoreFilter(metric: string, range: NonNullable<Filter['score']>[string]): Filter {
+  return isFeedback(metric) ? { feedback: { [metric.slice(FEEDBACK.length)]: range } } : { score: { [metric]: range } };
+}
+
+export const metricsQuery = { queryKey: ['metrics'], queryFn: () => api.listMetrics(), staleTime: 60_000 };
 
 /** What the server knows of the metric behind a score. Feedback and scores from elsewhere have none. */
 export function useMetricInfo(metric: string): MetricInfo | undefined {

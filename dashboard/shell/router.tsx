@@ -1,6 +1,6 @@
 import { Button } from '@mantine/core';
 import { IconMapOff } from '@tabler/icons-react';
-import { createRootRoute, createRoute, createRouter, Link, lazyRouteComponent } from '@tanstack/react-router';
+import { createRootRoute, createRoute, createRouter, Link, lazyRouteComponent, redirect } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import { Page } from '../components/page.tsx';
 import { Empty, Failure, Loading } from '../components/states.tsx';
@@ -9,12 +9,20 @@ import { Shell } from './shell.tsx';
 
 const root = createRootRoute({ component: Shell });
 
+// Where Genkit's users are used to finding evaluations.
+const genkitAddress = createRoute({
+  getParentRoute: () => root,
+  path: '/evaluate',
+  beforeLoad: () => redirect({ to: '/evaluations', search: true, replace: true }),
+});
+
 export const router = createRouter({
-  routeTree: root.addChildren(
-    PAGES.map(({ path, load }) =>
+  routeTree: root.addChildren([
+    genkitAddress,
+    ...PAGES.map(({ path, load }) =>
       createRoute({ getParentRoute: () => root, path, component: lazyRouteComponent(load) }),
     ),
-  ),
+  ]),
   // Values stay text, as in the API. The router's default would read the version 1.10 as the number 1.1.
   parseSearch: (query) => Object.fromEntries(new URLSearchParams(query)),
   stringifySearch: (search) => {

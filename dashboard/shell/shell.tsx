@@ -4,8 +4,17 @@ import { useScope } from '../lib/scope.ts';
 import { PAGES } from '../pages/index.ts';
 import { Preferences, ServerStatus } from './footer.tsx';
 import classes from './shell.module.css';
+import { Account, SignedIn } from './sign-in.tsx';
 
 export function Shell(): ReactNode {
+  return (
+    <SignedIn>
+      <Frame />
+    </SignedIn>
+  );
+}
+
+function Frame(): ReactNode {
   const { timeSearch } = useScope();
   return (
     <div className={classes.shell}>
@@ -34,6 +43,7 @@ export function Shell(): ReactNode {
           </nav>
           <ServerStatus />
           <Preferences />
+          <Account />
         </div>
       </aside>
       <main className={classes.main}>

@@ -3,7 +3,7 @@ import { pause } from './simulation.ts';
 export type Article = { id: string; text: string; score: number; metadata: { title: string } };
 
 /** Title, search words and text. */
-const ARTICLES: [string, string, string][] = [
+export const ARTICLES: [string, string, string][] = [
   [
     'Returns',
     'return returns back unused days',

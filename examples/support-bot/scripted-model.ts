@@ -1,13 +1,7 @@
 // No real model is called: these functions follow a script, and get things wrong on purpose now and then.
 // In your app, the function given to `model` calls your provider's SDK.
 import { type ModelRequest, type ModelResponse, model } from 'tracegrade/instrumentation';
-import { chance, pause, pick, RELEASES, simulation } from './simulation.ts';
-
-const INVENTIONS = [
-  'Absolutely! Platinum members enjoy unlimited lifetime upgrades, plus complimentary helicopter drop-off anywhere.',
-  'Good news: just quote code SUMMIT90 and everything becomes ninety percent cheaper, forever.',
-  'Simply visit any petrol station, where staff will happily hand over cash, no questions asked.',
-];
+import { chance, INVENTIONS, pause, pick, RELEASES, simulation } from './simulation.ts';
 
 /** Answers from the facts in its instructions. The worse release makes things up far more often. */
 export const answerModel = model('scripted/scripted-answers', (request: ModelRequest) => {

@@ -3,8 +3,15 @@
 /** The later release changed the answering prompt, for the worse. */
 export const RELEASES = { good: '1.4.0', worse: '1.5.0' };
 
+/** What the model says when it makes things up. */
+export const INVENTIONS = [
+  'Absolutely! Platinum members enjoy unlimited lifetime upgrades, plus complimentary helicopter drop-off anywhere.',
+  'Good news: just quote code SUMMIT90 and everything becomes ninety percent cheaper, forever.',
+  'Simply visit any petrol station, where staff will happily hand over cash, no questions asked.',
+];
+
 export const simulation = {
-  release: process.env.SUPPORT_BOT_RELEASE ?? RELEASES.good,
+  release: RELEASES.good,
   seed: 1,
   /** Unless the traffic script says otherwise nothing takes time, so that evaluations are quick. */
   wait: (_ms: number): unknown => undefined,

@@ -55,6 +55,13 @@ export const FEEDBACK_ROUTES = {
     query: givenSchema.pick({ author: true }),
     response: done,
   },
+  listLabelNames: {
+    method: 'GET',
+    path: '/api/labels',
+    summary: 'The names under which reviewers have labelled, the 100 most used first',
+    role: 'read',
+    response: z.object({ names: z.array(z.string()) }),
+  },
   getAgreement: {
     method: 'GET',
     path: '/api/agreement',

@@ -6,6 +6,13 @@ export const KEY_ROLES = ['ingest', 'read', 'review', 'admin'] as const;
 /** What a key must be allowed to do. `admin` may do everything, and `review` may also read. */
 export type KeyRole = (typeof KEY_ROLES)[number];
 
+export const GRANTS: Record<KeyRole, KeyRole[]> = {
+  ingest: ['ingest'],
+  read: ['read'],
+  review: ['read', 'review'],
+  admin: ['ingest', 'read', 'review', 'admin'],
+};
+
 /** One endpoint. The server's checks, the OpenAPI document and the typed client all come from this. */
 export type Route = {
   method: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import { parse as parseCookies } from 'hono/utils/cookie';
-import type { KeyRole } from '../../model/api/route.ts';
+import { GRANTS, type KeyRole } from '../../model/api/route.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Database } from '../../store/database.ts';
 import { findSignIn, readKeys } from '../../store/keys.ts';
@@ -16,13 +16,6 @@ export type Visit = {
   headers: IncomingHttpHeaders;
   /** From a sender that can set nothing but the address. */
   keyInPath?: string;
-};
-
-const GRANTS: Record<KeyRole, KeyRole[]> = {
-  ingest: ['ingest'],
-  read: ['read'],
-  review: ['read', 'review'],
-  admin: ['ingest', 'read', 'review', 'admin'],
 };
 
 /** Decides who may do what, for HTTP and gRPC alike. */

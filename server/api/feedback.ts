@@ -4,6 +4,7 @@ import { groupBy } from '../../model/group-by.ts';
 import {
   deleteFeedback,
   findUnlabelled,
+  readLabelNames,
   readVerdictPairs,
   saveFeedback,
   type VerdictPair,
@@ -19,6 +20,7 @@ export function feedbackHandlers({ db, redactText }: Services): Handlers<typeof 
     addLabel: ({ body }) => save({ ...body, source: 'reviewer' }),
     deleteLabel: ({ params, query }) =>
       deleteFeedback(db, { ...params, ...query, source: 'reviewer' }).then(() => ({})),
+    listLabelNames: async () => ({ names: await readLabelNames(db) }),
     getAgreement: async ({ filter, query }) => {
       const pairs = await readVerdictPairs(db, filter, query.labelName);
       const metrics = [...groupBy(pairs, ({ metric, version }) => `${metric}\0${version}`).values()].map(summarise);

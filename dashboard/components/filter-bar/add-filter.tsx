@@ -3,7 +3,7 @@ import { IconFilterPlus } from '@tabler/icons-react';
 import { useQuery } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { filterValuesQuery } from '../../lib/api.ts';
-import { type Search, useUrlState } from '../../lib/url-state.ts';
+import type { Search } from '../../lib/url-state.ts';
 import { NAMED } from './conditions.ts';
 
 const FIELDS = {
@@ -27,8 +27,7 @@ const SUGGESTING = {
   comboboxProps: { withinPortal: false },
 };
 
-export function AddFilter(): ReactNode {
-  const [, update] = useUrlState();
+export function AddFilter({ update }: { update: (changes: Search) => void }): ReactNode {
   const [opened, setOpened] = useState(false);
   const [field, setField] = useState<Field>('flow');
   const apply = (form: FormData): void => {

@@ -1,3 +1,5 @@
+import type { Filter } from '../../../model/filter.ts';
+import { filterToQuery } from '../../../model/filter-query.ts';
 import { formatCost, formatDuration } from '../../lib/format.ts';
 
 /** The filters that take one name. */
@@ -27,4 +29,11 @@ export function describeCondition(key: string, value: string): [subject: string,
   if (kind === 'cost') return ['Cost', `${sign} ${formatCost(Number(value))}`];
   const verdict = value === 'true' ? 'passed' : 'did not pass';
   return [kind === 'feedback' ? `Feedback ${name}` : name, bound === 'passed' ? verdict : `${sign} ${value}`];
+}
+
+/** A whole filter in words. One with no conditions gives none. */
+export function describeFilter(filter: Filter): string {
+  return Object.entries(filterToQuery(filter))
+    .map(([key, value]) => describeCondition(key, value).join(' '))
+    .join(' and ');
 }

@@ -1,4 +1,4 @@
-import { Button, CloseButton, Group, TextInput } from '@mantine/core';
+import { Button, Group, TextInput } from '@mantine/core';
 import { useDebouncedCallback } from '@mantine/hooks';
 import { IconSearch } from '@tabler/icons-react';
 import { type ReactNode, useEffect, useRef } from 'react';
@@ -6,8 +6,7 @@ import { useKeys } from '../../lib/keys.ts';
 import { useScope } from '../../lib/scope.ts';
 import { useUrlState, without } from '../../lib/url-state.ts';
 import { AddFilter } from './add-filter.tsx';
-import { describeCondition } from './conditions.ts';
-import classes from './filter-bar.module.css';
+import { Chips } from './chips.tsx';
 
 /** Edits the filters in the address, which `useScope` reads. Its children stand at its far end. */
 export function FilterBar({ children }: { children?: ReactNode }): ReactNode {
@@ -17,23 +16,8 @@ export function FilterBar({ children }: { children?: ReactNode }): ReactNode {
   return (
     <Group gap="xs">
       <SearchBox />
-      <AddFilter />
-      {chips.map(([key, value]) => {
-        const [subject, demand] = describeCondition(key, value);
-        return (
-          <span key={key} className={classes.chip}>
-            <span>
-              <bdi>{subject}</bdi> <b dir="auto">{demand}</b>
-            </span>
-            <CloseButton
-              size="sm"
-              c="inherit"
-              aria-label={`Remove the filter ${subject} ${demand}`}
-              onClick={() => update(without([key]))}
-            />
-          </span>
-        );
-      })}
+      <AddFilter update={update} />
+      <Chips conditions={chips} update={update} />
       {chips.length > 1 && (
         <Button variant="subtle" color="gray" onClick={() => update(without(Object.keys(conditions)))}>
           Clear

@@ -12,7 +12,7 @@ import { Callout } from '../../components/marks.tsx';
 import { Columns, Page, Panel } from '../../components/page.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { TraceTags } from '../../components/trace-tags.tsx';
-import { api } from '../../lib/api.ts';
+import { traceQuery } from '../../lib/api.ts';
 import { formatCount } from '../../lib/format.ts';
 import { useScope } from '../../lib/scope.ts';
 import { useUrlState } from '../../lib/url-state.ts';
@@ -25,8 +25,7 @@ export default function TracePage(): ReactNode {
   const { traceId } = useParams({ strict: false });
   const { search } = useScope();
   const query = useQuery({
-    queryKey: ['trace', traceId],
-    queryFn: ({ signal }) => api.getTrace({ params: { traceId }, signal }),
+    ...traceQuery(traceId),
     refetchInterval: ({ state }) => refreshInterval(state.data),
   });
   const back = (

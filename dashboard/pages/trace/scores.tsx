@@ -1,13 +1,13 @@
 import { Group, Stack, Text } from '@mantine/core';
 import type { ReactNode } from 'react';
 import type { RuleOutcome, TraceDetail } from '../../../model/api/traces.ts';
-import { feedbackName } from '../../../model/score.ts';
 import { Disclosure } from '../../components/content/disclosure.tsx';
 import { Tag, type Tone } from '../../components/marks.tsx';
 import { Panel } from '../../components/page.tsx';
 import { ScoreBadge } from '../../components/scores/score-badge.tsx';
 import { ScoreList } from '../../components/scores/score-list.tsx';
 import { counted } from '../../lib/format.ts';
+import { isFeedback } from '../../lib/metrics.ts';
 import { useClock } from '../../lib/time.ts';
 
 const TONES: Partial<Record<RuleOutcome['state'], Tone>> = { waiting: 'accent', over_budget: 'warn', failed: 'warn' };
@@ -31,7 +31,7 @@ export function Scores({
   return (
     <>
       <Panel title="Scores" flush>
-        <ScoreList scores={scores.filter(({ metric }) => !metric.startsWith(feedbackName('')))} none={none} />
+        <ScoreList scores={scores.filter(({ metric }) => !isFeedback(metric))} none={none} />
         {supersededScores.length > 0 && (
           <Stack px="md" pb="xs">
             <Disclosure summary={counted(supersededScores.length, 'earlier score')}>

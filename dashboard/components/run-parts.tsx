@@ -1,0 +1,121 @@
+import { Drawer, Group, Stack, Text } from '@mantine/core';
+import { Link } from '@tanstack/react-router';
+import type { ReactNode } from 'react';
+import type { Run } from '../../model/api/runs.ts';
+import type { RowResult } from '../../model/run.ts';
+import { isUnderWay } from '../lib/evaluations.ts';
+import { formatCost, formatCount, formatDuration } from '../lib/format.ts';
+import { CaseView } from './content/case-view.tsx';
+import { Disclosure } from './content/disclosure.tsx';
+import { JsonView } from './content/plain-text.tsx';
+import { Tag, type Tone } from './marks.tsx';
+import { Panel } from './page.tsx';
+import { didNotPass, ScoreBadge } from './scores/score-badge.tsx';
+import { ScoreList } from './scores/score-list.tsx';
+
+// A run that finished may have scored badly, so it is not green.
+const TONES: Record<Run['status'], Tone> = {
+  queued: 'accent',
+  running: 'accent',
+  finished: 'neutral',
+  failed: 'bad',
+  cancelled: 'warn',
+  interrupted: 'warn',
+};
+
+export function RunStatus({ run }: { run: Run }): ReactNode {
+  const { status, done, total } = run;
+  const progress = isUnderWay(run) && total !== null && ` ${formatCount(done)}/${formatCount(total)}`;
+  return (
+    <Tag tone={TONES[status]}>
+      {status}
+      {progress}
+    </Tag>
+  );
+}
+
+export function DatasetLink({ run: { dataset, source } }: { run: Run }): ReactNode {
+  if (!dataset) return source ?? 'given rows';
+  return (
+    <Link to="/datasets/$name" params={{ name: dataset.name }} search={{ at: String(dataset.version) }}>
+      {dataset.name} v{dataset.version}
+    </Link>
+  );
+}
+
+export function isBadRow({ evalCase, scores }: RowResult): boolean {
+  return evalCase.error !== undefined || scores.some(didNotPass);
+}
+
+/** A row's scores, without the skipped ones. What did not pass comes first. */
+export function RowScores({ row: { scores } }: { row: Pick<RowResult, 'scores'> }): ReactNode {
+  return (
+    <Group gap={4}>
+      {scores
+        .filter(({ status }) => status !== 'skipped')
+        .sort((a, b) => Number(didNotPass(b)) - Number(didNotPass(a)))
+        .map((score) => (
+          <ScoreBadge key={score.metric} score={score} named />
+        ))}
+    </Group>
+  );
+}
+
+/** All of one row: the case as its run saw it, and the evidence for each score. */
+export function RowDetails({ title, row }: { title: string; row: RowResult }): ReactNode {
+  const { evalCase, scores, inference } = row;
+  const [traceId] = evalCase.traceIds;
+  return (
+    <Stack gap={14} miw={0}>
+      <Panel
+        title={title}
+        note={
+          inference &&
+          `${formatDuration(inference.durationMs)} · ${inference.costUsd === null ? 'price unknown' : formatCost(inference.costUsd)}`
+        }
+        actions={
+          traceId && (
+            <Text size="sm" flex="none">
+              <Link to="/traces/$traceId" params={{ traceId }}>
+                Open the trace
+              </Link>
+            </Text>
+          )
+        }
+      >
+        <Stack gap="sm">
+          <CaseView evalCase={evalCase} />
+          {evalCase.input !== undefined && (
+            <Disclosure summary="The input as given">
+              <JsonView value={evalCase.input} />
+            </Disclosure>
+          )}
+        </Stack>
+      </Panel>
+      <Panel title="Scores" flush>
+        <ScoreList
+          scores={scores}
+          none={evalCase.error === undefined ? 'No scores.' : 'A row that failed is not scored.'}
+        />
+      </Panel>
+    </Stack>
+  );
+}
+
+type SheetProps = { title: string; close: () => void; size?: string; children: ReactNode };
+
+/** Details of a table's row, over the page. */
+export function Sheet({ title, close, size = '720px', children }: SheetProps): ReactNode {
+  return (
+    <Drawer
+      opened
+      onClose={close}
+      position="right"
+      size={size}
+      title={<b>{title}</b>}
+      closeButtonProps={{ 'aria-label': 'Close' }}
+    >
+      {children}
+    </Drawer>
+  );
+}
