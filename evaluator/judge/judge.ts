@@ -6,7 +6,7 @@ import type { LanguageModel, ModelReply, ModelRequest } from './language-model.t
 import { type Loan, untraced } from './loan.ts';
 import { ModelError, quote } from './model-error.ts';
 import { writePrompt } from './prompt.ts';
-import { readReply } from './reply.ts';
+import { readReply, surplusItem } from './reply.ts';
 import { INPUT_TOKENS, type ModelSettings } from './settings.ts';
 
 /** Puts one question to the judge. Only an answer that fits the schema is returned, or cached. */
@@ -71,5 +71,7 @@ function checkAnswer(text: string, schema: JSONSchema7, parser: ZodType, setting
     const where = issue.path.join('.') || 'the top';
     throw new ModelError('malformed', `The reply of ${settings.name} is wrong at ${where}: ${issue.message}`);
   }
+  const surplus = surplusItem(value, schema);
+  if (surplus) throw new ModelError('malformed', `The reply of ${settings.name} has a verdict too many: ${surplus}.`);
   return value;
 }

@@ -9,16 +9,24 @@ export function readReply(text: string, schema: JSONSchema7): Json | undefined {
 
 // Nothing is fished out of prose: a judge may be quoting a verdict that the judged text planted.
 function unwrap(text: string): string {
-  const answer = text.replace(/^\s*<think>.*?<\/think>/s, '').trim();
+  // Some chat templates write the opening tag themselves.
+  const answer = text.replace(/^(?!```).*?<\/think>/s, '').trim();
   return answer.startsWith('```') && answer.endsWith('```') ? answer.slice(3, -3).replace(/^json/i, '') : answer;
 }
 
-/** Takes `"4"` for 4, `"true"` for true, and 4 or `"Not met"` for a label. Whatever else is wrong stays wrong. */
+/** Takes `"4"` for 4, `"true"` for true, and 4 or `"Not met"` for a label or a key. Whatever else is wrong stays wrong. */
 function conform(value: Json, schema: JSONSchema7 | undefined): Json {
   if (Array.isArray(value)) return value.map((item) => conform(item, schema?.items as JSONSchema7 | undefined));
   if (isObject(value)) {
     const fields = new Map(Object.entries((schema?.properties ?? {}) as Record<string, JSONSchema7>));
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, conform(item, fields.get(key))]));
+    const names = new Map([...fields.keys()].map((key) => [spelling(key), key]));
+    return Object.fromEntries(
+      Object.entries(value).map(([written, item]) => {
+        const name = names.get(spelling(written));
+        const key = name === undefined || Object.hasOwn(value, name) || fields.has(written) ? written : name;
+        return [key, conform(item, fields.get(key))];
+      }),
+    );
   }
   if (value === null || schema?.enum?.includes(value)) return value;
   if (schema?.enum) return (schema.enum.find((label) => spelling(label) === spelling(value)) as Json) ?? value;
@@ -27,5 +35,16 @@ function conform(value: Json, schema: JSONSchema7 | undefined): Json {
 }
 
 function spelling(label: unknown): string {
-  return String(label).trim().toLowerCase().replaceAll(' ', '_');
+  return String(label)
+    .trim()
+    .toLowerCase()
+    .replace(/(?<=\p{L})[ -]/gu, '_')
+    .replace(/\.$/, '');
+}
+
+/** A numbered key past those asked for. The judge has then split an item, and its verdicts may be out of step. */
+export function surplusItem(value: Json, { properties = {} }: JSONSchema7): string | undefined {
+  const isSurplus = (key: string): boolean =>
+    !Object.hasOwn(properties, key) && Object.hasOwn(properties, key.replace(/_\d{1,9}$/, '_1'));
+  return isObject(value) ? Object.keys(value).map(spelling).find(isSurplus) : undefined;
 }
