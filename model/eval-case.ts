@@ -11,6 +11,8 @@ export type ToolDeclaration = { name: string; description?: string; parameters?:
 /** One retrieval step. `documents` is how many it returned, or null if the trace does not say. */
 export type Retrieval = { name: string; query?: string; documents: number | null; error?: string };
 
+export const FINISH_REASONS = ['stop', 'length', 'content_filter', 'tool_call', 'error', 'abandoned', 'other'] as const;
+
 /** What was asked, retrieved, done and answered. Traces and dataset rows both become this, and metrics read it. */
 export type EvalCase = {
   id: string;
@@ -36,8 +38,10 @@ export type EvalCase = {
   error?: string;
   /** The retrieval steps that ran. Tells a retriever that found nothing from no retriever. */
   retrievals?: Retrieval[];
-  /** Why the answering model call ended. */
-  finish_reason?: 'stop' | 'length' | 'content_filter' | 'tool_call' | 'error' | 'other';
+  /** Why the answering model call ended. `abandoned`: the app stopped reading, or exited. */
+  finish_reason?: (typeof FINISH_REASONS)[number];
+  /** The response is unrecorded, but the model's finish reason or its tokens show that it wrote one. */
+  answered?: true;
   /** Fields that the run may well have had, but that the trace does not hold, as when capture is off or a rule failed. */
   unrecorded?: ('prompt' | 'response' | 'context' | 'conversation_history' | 'intermediate_events')[];
   /** The other columns of a file. */

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Content } from './content.ts';
-import type { EvalCase } from './eval-case.ts';
+import { type EvalCase, FINISH_REASONS } from './eval-case.ts';
 import type { Json, JsonObject } from './json.ts';
 import type { Notice, Sources, StepKind, TraceFacts } from './reconstruction.ts';
 import type { Score } from './score.ts';
@@ -59,7 +59,8 @@ export const evalCaseSchema = z
     retrievals: z
       .array(z.object({ name: text, query: optionalText, documents: z.int().nullable(), error: optionalText }))
       .optional(),
-    finish_reason: z.enum(['stop', 'length', 'content_filter', 'tool_call', 'error', 'other']).optional(),
+    finish_reason: z.enum(FINISH_REASONS).optional(),
+    answered: z.literal(true).optional(),
     unrecorded: z
       .array(z.enum(['prompt', 'response', 'context', 'conversation_history', 'intermediate_events']))
       .optional(),

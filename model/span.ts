@@ -52,6 +52,29 @@ export type LogRecord = {
  */
 export type Trace = { traceId: string; spans: Span[]; logs: LogRecord[] };
 
+/** A span with every field at OTLP's default. */
+export function blankSpan(resource: Attributes, scope: Scope, attributes: Attributes = new Map()): Span {
+  return {
+    traceId: '',
+    spanId: '',
+    parentSpanId: null,
+    remoteParent: false,
+    traceState: '',
+    name: '',
+    kind: 'unspecified',
+    startNs: 0n,
+    endNs: 0n,
+    attributes,
+    droppedAttributes: 0,
+    events: [],
+    links: [],
+    status: 'unset',
+    statusMessage: '',
+    resource,
+    scope,
+  };
+}
+
 export function toMilliseconds(nanoseconds: bigint): number {
   return Number(nanoseconds / 1000n) / 1000;
 }

@@ -1,6 +1,7 @@
 import { type Json, jsonText } from '../model/json.ts';
 import {
   type Attributes,
+  blankSpan,
   type LogRecord,
   type Scope,
   SPAN_KINDS,
@@ -55,25 +56,7 @@ function readScope(cursor: Cursor, end: number, scope: Scope): void {
 
 function readSpan(cursor: Cursor, end: number, resource: Attributes, scope: Scope): Span {
   const attributes = new Map<string, Json>();
-  const span: Span = {
-    traceId: '',
-    spanId: '',
-    parentSpanId: null,
-    remoteParent: false,
-    traceState: '',
-    name: '',
-    kind: 'unspecified',
-    startNs: 0n,
-    endNs: 0n,
-    attributes,
-    droppedAttributes: 0,
-    events: [],
-    links: [],
-    status: 'unset',
-    statusMessage: '',
-    resource,
-    scope,
-  };
+  const span = blankSpan(resource, scope, attributes);
   while (cursor.pos < end) {
     const tag = cursor.uint32();
     if (tag === 74) readPair(cursor, cursor.fieldEnd(), attributes);

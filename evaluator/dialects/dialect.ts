@@ -55,6 +55,8 @@ export type Reading = {
   callId: string;
   /** The framework says that its run starts here, whatever is above. */
   isRoot: boolean;
+  /** The app stopped reading its stream, or exited while it ran. */
+  abandoned: boolean;
   tags: Tags;
 };
 

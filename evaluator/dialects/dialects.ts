@@ -1,3 +1,4 @@
+import { braintrust } from './braintrust.ts';
 import { crewAi } from './crewai.ts';
 import type { Dialect } from './dialect.ts';
 import { dspy } from './dspy.ts';
@@ -5,6 +6,7 @@ import { genAi } from './gen-ai.ts';
 import { genkit } from './genkit.ts';
 import { googleAdk } from './google-adk.ts';
 import { haystack } from './haystack.ts';
+import { laminar } from './laminar.ts';
 import { langfuse } from './langfuse.ts';
 import { langSmith } from './langsmith.ts';
 import { liteLlm } from './litellm.ts';
@@ -18,6 +20,8 @@ import { openLit } from './openlit.ts';
 import { openLlmetry } from './openllmetry.ts';
 import { openTelemetry } from './opentelemetry.ts';
 import { pydanticAi } from './pydantic-ai.ts';
+import { sentry } from './sentry.ts';
+import { springAi } from './spring-ai.ts';
 import { strands } from './strands.ts';
 import { tracegrade } from './tracegrade.ts';
 import { vercelAi } from './vercel-ai.ts';
@@ -41,11 +45,15 @@ export const DIALECTS: readonly Dialect[] = [
   mastra,
   openAiAgents,
   openLit,
+  springAi,
   strands,
   mlflow,
   langfuse,
+  braintrust,
+  laminar,
   openInference,
   openLlmetry,
+  sentry,
   genAi,
   openTelemetry,
 ];

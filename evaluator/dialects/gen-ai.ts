@@ -1,3 +1,4 @@
+import { contentOf } from '../../model/content.ts';
 import type { Json } from '../../model/json.ts';
 import { readDocuments } from '../messages/documents.ts';
 import { readMessages } from '../messages/messages.ts';
@@ -126,7 +127,17 @@ function outputOf(span: RecordedSpan): Json | undefined {
 }
 
 export function genAiRequest(span: RecordedSpan): RecordedRequest | undefined {
-  return requestOf(inputOf(span), content(span, 'gen_ai.system_instructions'));
+  const input = inputOf(span);
+  // Early versions of Spring AI list the texts without their roles, so only the last is known to be the user's.
+  if (
+    Array.isArray(input) &&
+    input.length > 1 &&
+    input.every((item) => typeof item === 'string') &&
+    !readMessages(input)
+  ) {
+    return { messages: [contentOf('user', input.at(-1) ?? '')], lost: 'oldest' };
+  }
+  return requestOf(input, content(span, 'gen_ai.system_instructions'));
 }
 
 /** The conventions have no way to say that a step took or gave a string, other than as one message of text. */

@@ -44,7 +44,7 @@ export const openInference: Dialect = {
   request(span) {
     const items = indexed(span.span.attributes, 'llm.input_messages.');
     const messages = readMessages(items.map(messageOf));
-    if (!messages) return readRequest(span.get('llm.prompts'));
+    if (!messages) return readRequest(span.get('llm.prompts.0.prompt.text') ?? span.get('llm.prompts'));
     const lost = lostMessages(span.span, items, REPLY);
     // Some instrumentations leave a tool's result out of the flattened messages.
     const partial = items.some(({ fields }) => fields.size === 1 && fields.get('message.role') === 'tool');
@@ -56,7 +56,10 @@ export const openInference: Dialect = {
     const messages = indexed(span.span.attributes, REPLY).map(messageOf);
     // Only the body tells several choices from the several items of one turn.
     const body = messages.length > 1 ? span.value('output.value') : undefined;
-    return (isObject(body) ? readReply(body) : undefined) ?? readReply(messages);
+    return (
+      (isObject(body) ? readReply(body) : undefined) ??
+      readReply(messages.length > 0 ? messages : span.get('llm.choices.0.completion.text'))
+    );
   },
   documents(span) {
     const prefix = span.get(KIND) === 'RERANKER' ? 'reranker.output_documents.' : 'retrieval.documents.';

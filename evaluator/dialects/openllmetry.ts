@@ -5,6 +5,7 @@ import { readMessages } from '../messages/messages.ts';
 import { readReply } from '../messages/reply.ts';
 import { withSystem } from '../messages/request.ts';
 import { readTools } from '../messages/tools.ts';
+import { usageOf } from '../messages/usage.ts';
 import { structured } from '../messages/values.ts';
 import { callArgument } from './call-argument.ts';
 import { type Dialect, kindTable, type RecordedRequest } from './dialect.ts';
@@ -39,16 +40,16 @@ export const openLlmetry: Dialect = {
     return declared ? 'step' : undefined;
   },
   name: (span) => (span.has('traceloop.span.kind') ? span.text('traceloop.entity.name') : undefined),
-  input: (span) => argumentIn(span.json('traceloop.entity.input')) ?? flattened(span, 'gen_ai.prompt.'),
-  output: (span) => resultIn(span.json('traceloop.entity.output')) ?? flattened(span, 'gen_ai.completion.'),
+  input: (span) => argumentIn(span.json('traceloop.entity.input')) ?? flattened(span, 'prompt'),
+  output: (span) => resultIn(span.json('traceloop.entity.output')) ?? flattened(span, 'completion'),
   request(span) {
-    const items = indexed(span.span.attributes, 'gen_ai.prompt.');
+    const items = indexed(span.span.attributes, prefixOf(span, 'prompt'));
     const messages = readMessages(items.map((item) => messageOf(item, 'user')));
     if (!messages) return withoutEncodedInput(genAiRequest(span));
-    const lost = lostMessages(span.span, items, 'gen_ai.completion.');
+    const lost = lostMessages(span.span, items, prefixOf(span, 'completion'));
     return { messages: withSystem(span.value('gen_ai.system_instructions'), messages), lost };
   },
-  reply: (span) => readReply(flattened(span, 'gen_ai.completion.')),
+  reply: (span) => readReply(flattened(span, 'completion')),
   documents(span) {
     const results = span.span.events.filter(({ name }) => RESULT_EVENTS.has(name));
     if (results.length === 0) return isVectorQuery(span) ? [] : undefined;
@@ -58,6 +59,9 @@ export const openLlmetry: Dialect = {
     const functions = indexed(span.span.attributes, 'llm.request.functions.');
     return functions.length > 0 ? readTools(functions.map(({ fields }) => Object.fromEntries(fields))) : undefined;
   },
+  model: (span) => span.text('llm.response.model') ?? span.text('llm.request.model'),
+  usage: (span) =>
+    usageOf({ input: span.get('llm.usage.prompt_tokens'), output: span.get('llm.usage.completion_tokens') }),
   tags: (span) => ({ metadata: span.under('traceloop.association.properties.') }),
 };
 
@@ -90,9 +94,16 @@ function resultIn(recorded: Json | undefined): Json | undefined {
   return recorded.outputs ?? recorded.output ?? recorded;
 }
 
-function flattened(span: RecordedSpan, prefix: string): Json[] | undefined {
-  const role = prefix === 'gen_ai.prompt.' ? 'user' : 'assistant';
-  const messages = indexed(span.span.attributes, prefix).map((item) => messageOf(item, role));
+type Side = 'prompt' | 'completion';
+
+/** The earliest versions came before the `gen_ai.` names. */
+function prefixOf(span: RecordedSpan, side: Side): string {
+  return span.has('llm.prompts.0.content') || span.has('llm.prompts.0.user') ? `llm.${side}s.` : `gen_ai.${side}.`;
+}
+
+function flattened(span: RecordedSpan, side: Side): Json[] | undefined {
+  const role = side === 'prompt' ? 'user' : 'assistant';
+  const messages = indexed(span.span.attributes, prefixOf(span, side)).map((item) => messageOf(item, role));
   return messages.length > 0 ? messages : undefined;
 }
 

@@ -12,6 +12,7 @@ export const tracegrade: Dialect = {
   input: (span) => span.json(KEYS.input),
   output: (span) => span.json(KEYS.output),
   documentCount: (span) => asNumber(span.get(KEYS.documentCount)),
+  abandoned: (span) => span.get(KEYS.abandoned) === true,
   tags: (span) => ({
     label: span.get(KEYS.label),
     evaluation: span.get(KEYS.evaluation) === true,

@@ -83,7 +83,9 @@ function spokenIn(calls: Step[], field: ExtractedField, result: Applicable): Jso
 function setField<Field extends ExtractedField>(evalCase: EvalCase, field: Field, value: Json): void {
   evalCase[field] = FIELD_READERS[field](value);
   if (evalCase[field] === undefined) delete evalCase[field];
-  if (field === 'response') delete evalCase.output;
+  if (field !== 'response') return;
+  delete evalCase.output;
+  delete evalCase.answered;
 }
 
 /** Metrics would otherwise take documents that a later step dropped for ones whose text was not recorded. */

@@ -36,7 +36,7 @@ export function readReply(value: Json | undefined): ModelReply | undefined {
     partsOf(value) ??
     partsOf(message) ??
     (choices && typeof choice.text === 'string' ? readParts(choice.text) : undefined) ??
-    (finishReason && readParts(choice.text ?? choice.completion ?? message));
+    (finishReason && readParts(choice.text ?? choice.completion ?? choice.response ?? message));
   if (!parts) return undefined;
 
   const llmOutput = asObject(body.llmOutput ?? body.llm_output);
@@ -46,7 +46,9 @@ export function readReply(value: Json | undefined): ModelReply | undefined {
     body.usage_metadata ??
     fieldsOf(asObject(message)).usage_metadata ??
     llmOutput.tokenUsage ??
-    llmOutput.token_usage;
+    llmOutput.token_usage ??
+    asObject(body.meta).billed_units ??
+    (body.done ? { input_tokens: body.prompt_eval_count ?? null, output_tokens: body.eval_count ?? null } : undefined);
   return {
     content: { role: 'model', parts },
     finishReason,
@@ -78,6 +80,8 @@ function reasonIn(choice: JsonObject, body: JsonObject): Json | undefined {
     body.stop_reason ??
     body.stopReason ??
     info.finish_reason ??
+    body.done_reason ??
+    (body.done === true && body.model ? 'stop' : undefined) ??
     asObject(body.incomplete_details).reason ??
     (body.object === 'response' ? body.status : undefined)
   );

@@ -1,10 +1,10 @@
 import type { Content } from '../../model/content.ts';
 import type { ToolDeclaration } from '../../model/eval-case.ts';
-import { isObject, type Json } from '../../model/json.ts';
+import { isObject, type Json, type JsonObject } from '../../model/json.ts';
 import { readMessages } from './messages.ts';
 import { readParts } from './parts.ts';
 import { readTools } from './tools.ts';
-import { asObject, asText, fieldsOf } from './values.ts';
+import { asList, asObject, asText, fieldsOf } from './values.ts';
 
 /** What a model was sent. System text is among the messages, wherever the vendor keeps it. */
 export type ModelRequest = { messages: Content[]; tools?: ToolDeclaration[]; model?: string };
@@ -15,12 +15,15 @@ export function readRequest(value: Json | undefined): ModelRequest | undefined {
   if (direct || !isObject(value)) return direct && { messages: direct };
 
   const body = fieldsOf(value);
-  const messages = readTurns(body.messages ?? body.contents ?? body.input ?? body.prompt ?? body.prompts);
+  const messages = readTurns(
+    body.messages ?? body.contents ?? body.input ?? body.prompt ?? body.prompts ?? cohereTurns(body),
+  );
   if (!messages) return undefined;
   const config = asObject(body.config);
   const system =
     body.system ??
     body.instructions ??
+    body.preamble ??
     body.systemInstruction ??
     body.system_instruction ??
     config.systemInstruction ??
@@ -28,6 +31,16 @@ export function readRequest(value: Json | undefined): ModelRequest | undefined {
   const tools = readTools(body.tools ?? body.functions ?? config.tools ?? asObject(body.toolConfig).tools);
   const model = asText(body.model ?? body.modelId);
   return { messages: withSystem(system, messages), ...(tools.length > 0 && { tools }), ...(model && { model }) };
+}
+
+/** Cohere's first chat API keeps the user's turn apart from the history. */
+function cohereTurns({ message, chat_history }: JsonObject): Json | undefined {
+  if (typeof message !== 'string') return undefined;
+  const earlier = asList(chat_history).map(asObject);
+  return [
+    ...earlier.map(({ role = null, message: content = null }) => ({ role, content })),
+    { role: 'user', content: message },
+  ];
 }
 
 /** Where messages are expected, text or bare parts stand for one user message. */

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { CaseField } from '../../model/eval-case.ts';
 import type { Metric } from '../../model/metric.ts';
+import { feedbackName } from '../../model/score.ts';
 
 const CASE_FIELDS: { [Field in CaseField]: Field } = {
   prompt: 'prompt',
@@ -18,22 +19,31 @@ const CASE_FIELDS: { [Field in CaseField]: Field } = {
   error: 'error',
   retrievals: 'retrievals',
   finish_reason: 'finish_reason',
+  answered: 'answered',
   unrecorded: 'unrecorded',
   extra: 'extra',
 };
 
-const name = z
+const label = z
   .string()
   .trim()
   .min(1, 'must not be empty')
   .max(100, 'must be at most 100 characters')
   .regex(/^[^,\p{Cc}\p{Cs}]*$/u, 'must not hold a comma or a control character');
 
+// Online scores stand beside feedback, as `feedback:thumbs`, and beside the scores of a step, as `metric@step`.
+const name = label
+  .refine(
+    (text) => !text.toLowerCase().startsWith(feedbackName('')),
+    'must not start with "feedback:", which is reserved',
+  )
+  .refine((text) => !text.includes('@'), 'must not hold "@", which is reserved for the scores of a step');
+
 const shape = {
   name,
   aliases: z.array(name).optional(),
   description: z.string().optional(),
-  version: z.union([name, z.number()]).optional(),
+  version: z.union([label, z.number()]).optional(),
   requires: z.array(z.enum(CASE_FIELDS)).optional(),
   reads: z.array(z.enum(CASE_FIELDS)).optional(),
   range: z

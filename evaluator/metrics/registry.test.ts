@@ -74,3 +74,11 @@ test('the manual names every metric that needs no model', () => {
   const manual = readFileSync(new URL('../../docs/metrics.md', import.meta.url), 'utf8');
   for (const { name } of [...DEFAULT_METRICS, ...COMPUTED_METRICS]) expect(manual).toContain(`\`${name}\``);
 });
+
+test.each([
+  { name: 'feedback:thumbs', score: () => 1 },
+  { name: 'polite@answer', criteria: 'It is polite.' },
+  { name: 'polite', aliases: ['Feedback:polite'], score: () => 1 },
+])('a name that online scores reserve is refused: %j', (metric) => {
+  expect(() => metricRegistry([metric])).toThrow('reserved');
+});

@@ -6,6 +6,7 @@ import type { Outcome, Score, ScoreUsage } from '../../model/score.ts';
 import { cleanText, cutText, messageOf } from '../../model/text.ts';
 import { type LendingOptions, type Models, modelsUsedBy, NOT_LENT, withModels } from '../judge/lending.ts';
 import { hashJson } from './canonical-json.ts';
+import { isMissing, skipIfUnknown, unlessUnknown } from './unrecorded.ts';
 
 const MAX_EXPLANATION = 10_000;
 const NEVER_ABORTED = new AbortController().signal;
@@ -26,9 +27,12 @@ export function scoreCase(metric: Metric, evalCase: EvalCase, options: ScoreOpti
 
 function run(metric: Metric, evalCase: EvalCase, context: MetricContext): Score | Promise<Score> {
   const missing = metric.requires?.find((field) => isMissing(evalCase[field]));
-  if (missing) return labelled(metric, { status: 'skipped', reason: whyMissing(missing, evalCase) });
+  if (missing) {
+    const reason = `The case has no ${missing}.`;
+    return labelled(metric, skipIfUnknown(evalCase, [missing]) ?? { status: 'skipped', reason });
+  }
   try {
-    const verdict = metric.score(evalCase, context);
+    const verdict = unlessUnknown(evalCase, (known) => metric.score(known, context));
     if (!isThenable(verdict)) return toScore(metric, verdict);
     return Promise.resolve(verdict)
       .then((settled) => toScore(metric, settled))
@@ -64,16 +68,6 @@ export function inputHash(metric: Metric, evalCase: EvalCase, models?: Models): 
     inputs,
     fields.unrecorded?.filter((f) => read.includes(f)) ?? [],
   ]);
-}
-
-function isMissing(value: unknown): boolean {
-  return value === undefined || value === null || (Array.isArray(value) && value.length === 0);
-}
-
-function whyMissing(field: CaseField, { unrecorded }: EvalCase): string {
-  return unrecorded?.some((name) => name === field)
-    ? `The trace did not record its ${field}; content capture may be off.`
-    : `The case has no ${field}.`;
 }
 
 function isThenable(value: unknown): value is PromiseLike<unknown> {

@@ -4,25 +4,11 @@ import { structured } from '../messages/values.ts';
 import { answeredIn } from './app-values.ts';
 import type { Call } from './call.ts';
 import type { Search } from './context.ts';
+import { ABOUT_AN_ANSWER, ABOUT_THE_INPUT, PREPARES, REVIEWS, REVISES } from './job-words.ts';
 import type { Outline } from './outline.ts';
 import { byStart } from './steps.ts';
 import { isProse, isQuestion, isSentence } from './wording.ts';
 
-// Structure decides most cases. These words, in a call's name or instructions, settle the rest.
-const PREPARES =
-  /re-?writ|rephras|reformulat|standalone|condense|search quer|classif|\brout(?:er|ing)\b|planner|a plan\b/i;
-const REVIEWS = new RegExp(
-  [
-    'title|summar|judge|grade|evaluat|\\brate\\b|\\bscore\\b|verdict|moderat|guard',
-    'unsafe|\\bis (?:\\w+ ){0,4}safe|safety (?:check|class|filter)|toxic|violat|hallucinat|grounded|faithful',
-    '(?:check|decide|say|tell|determine|verify) (?:whether|if|that)|fact.?check|assess|critique',
-    'follow-?up question|suggest.{0,30}questions|extract.{0,30}(?:facts|memor)',
-  ].join('|'),
-  'i',
-);
-const REVISES = /improve|revise|refine|polish|translate|re-?write/i;
-/** How a reply begins when it is about another reply. */
-const COMMENTS = /^(?:(?:yes|no)\W+)?(?:the|this) (?:answer(?! is| to|:)|response|reply|assistant)\b/i;
 const INSTRUCTION_LENGTH = 600;
 
 /**
@@ -70,6 +56,15 @@ function looksBack(call: Call, earlier: Call, answer: string, before: Call | und
     earlier.request?.messages.some(({ role }) => role === 'system'),
   );
   const prepared = PREPARES.test(earlierJob);
+  // A guardrail's finding on the question is no answer, however short the reply that follows.
+  if (
+    reply !== '' &&
+    !quotes &&
+    REVIEWS.test(earlierJob) &&
+    ABOUT_THE_INPUT.test(answer) &&
+    !REVIEWS.test(jobOf(call, [earlier.promptText]))
+  )
+    return false;
   // A word that both calls' instructions have does not tell them apart.
   const job = jobOf(call, [answer, earlier.promptText]);
   const [reviewWord] = REVIEWS.exec(job) ?? [];
@@ -88,7 +83,8 @@ function looksBack(call: Call, earlier: Call, answer: string, before: Call | und
   }
   const combines = quotes && before !== undefined && isSentence(before.answerText) && sent.includes(before.answerText);
   if (combines || prepared || !isProse(answer) || isQuestion(answer)) return false;
-  if (quotes && COMMENTS.test(reply) && isSentence(answer) && call.promptText !== earlier.promptText) return true;
+  if (quotes && ABOUT_AN_ANSWER.test(reply) && isSentence(answer) && call.promptText !== earlier.promptText)
+    return true;
   return reviews && !REVISES.test(job) && (quotes || reply.length < answer.length);
 }
 

@@ -33,6 +33,12 @@ function field(object: JsonObject, names: string[]): Json | undefined {
   return best;
 }
 
+/** What an HTTP handler's request or response carries, often as JSON text. */
+function bodyOf({ body }: JsonObject): JsonObject | undefined {
+  const value = structured(body);
+  return isObject(value) ? value : undefined;
+}
+
 /** Every string in a value, however deep. */
 export function stringsIn(value: Json | undefined, found: string[] = []): string[] {
   const inner = typeof value === 'string' && /^\w+\(/.test(value) ? unprinted(value) : value;
@@ -48,6 +54,8 @@ export function askedIn(input: Json | undefined): Asked {
   if (typeof input === 'string') return input === '' ? {} : { question: contentOf('user', input) };
   const messages = readMessages(input);
   if (messages || !isObject(input)) return { messages };
+  const sent = askedIn(bodyOf(input));
+  if (sent.question || sent.messages) return sent;
   const listed = field(input, MESSAGES_KEYS);
   const earlier = readMessages(listed);
   const asked = askedIn(field(input, QUESTION_KEYS) ?? (typeof listed === 'string' ? listed : undefined));
@@ -105,7 +113,7 @@ export function answeredIn(output: Json | undefined): Content | null | undefined
     fields.choices || fields.candidates || fields.generations || fields.object ? readReply(fields) : undefined;
   if (reply) return answerIn(reply.content);
   const named = field(fields, ANSWER_KEYS);
-  const inner = answeredIn(named ?? (isObject(fields.state) ? fields.state : undefined));
+  const inner = answeredIn(named ?? (isObject(fields.state) ? fields.state : bodyOf(fields)));
   if (inner !== undefined) return inner;
   const listed = lastAnswer(readMessages(field(fields, MESSAGES_KEYS)));
   return named !== undefined && listed !== undefined ? contentOf('model', named) : listed;

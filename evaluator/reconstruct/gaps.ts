@@ -4,6 +4,7 @@ import type { Call } from './call.ts';
 import type { Outline } from './outline.ts';
 import type { Spending } from './spending.ts';
 import type { Step } from './step.ts';
+import { byStart } from './steps.ts';
 
 /** Whether a run that shows no answer and no failure may well have given one. */
 export function answerUnrecorded({ complete }: Outline, call: Call | undefined, frames: Step[]): boolean {
@@ -12,6 +13,16 @@ export function answerUnrecorded({ complete }: Outline, call: Call | undefined, 
   if (call.toolRequests.length > 0) return !complete;
   // A stream that was not collected leaves an empty reply that never finished.
   return call.first((step) => step.finishReason) === undefined && frames[0]?.output !== '';
+}
+
+/** Whether a call whose reply is unrecorded is known to have ended the run with one. */
+export function wroteAnswer({ complete, toolCalls }: Outline, call: Call): boolean {
+  if (!complete || call.toolRequests.length > 0 || toolCalls.some(({ step }) => byStart(step, call.step) > 0))
+    return false;
+  const reason = call.first((step) => step.finishReason);
+  if (reason && reason !== 'stop' && reason !== 'length') return false;
+  const { usage } = call;
+  return usage?.output ? usage.output > (usage.reasoning ?? 0) : reason === 'stop';
 }
 
 /** What a reader should know about the gaps in a trace, and how to close them. */
@@ -33,7 +44,13 @@ export function noticesOf(
     const message = `The app's OpenTelemetry SDK dropped ${dropped} attributes at its limit, so messages, documents or token counts may be missing. Raise the limit, as with OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=10000.`;
     notices.push({ code: 'attributes_dropped', message });
   }
-  const missing = unrecorded.filter((field) => field === 'prompt' || field === 'response');
+  const abandoned = evalCase.finish_reason === 'abandoned';
+  if (abandoned) {
+    const message =
+      'The app stopped reading the answer, or exited, so the response is only what had been read by then.';
+    notices.push({ code: 'abandoned', message });
+  }
+  const missing = unrecorded.filter((field) => field === 'prompt' || (field === 'response' && !abandoned));
   if (missing.length > 0 && dropped === 0 && evalCase.error === undefined && (outline.complete || !call?.request)) {
     const hint = (call?.step ?? outline.subject)?.dialects.find(({ captureHint }) => captureHint)?.captureHint;
     const message = `The trace does not hold the ${missing.join(' or the ')}. Content capture may be off. ${hint ?? ''}`;

@@ -12,9 +12,12 @@ export class OpenRuns {
   readonly #all: ToolRun[] = [];
   readonly #byName = new Map<string, ToolRun[]>();
   readonly #byId = new Map<string | undefined, ToolRun[]>();
+  /** The runs that have failed since the last request. */
+  #failed: ToolRun[] = [];
 
   /** Adds the requests of one model reply. */
   add(round: ToolRun[]): void {
+    if (round.length > 0) this.#failed = [];
     for (const run of round.toReversed()) {
       this.#all.push(run);
       addTo(this.#byName, run.call.name, run);
@@ -22,8 +25,16 @@ export class OpenRuns {
     }
   }
 
-  /** The request that a tool's span carries out: by its id, else its name and arguments, else its name and order. */
+  /** The request that a tool's span carries out, for the first time or as the app's own retry. */
   find(ran: Call): ToolRun | undefined {
+    const retried = this.#failed.slice(-REACH).find((run) => run.ran && isRetry(run.ran, ran));
+    const run = retried ?? this.#findOpen(ran);
+    if (run && !retried && ran.error !== undefined) this.#failed.push(run);
+    return run;
+  }
+
+  /** By its id, else its name and arguments, else its name and order. */
+  #findOpen(ran: Call): ToolRun | undefined {
     const [identified] = topOf(this.#byId.get(ran.first((step) => step.read('callId'))));
     if (identified) return identified;
     const named = this.#byName.get(ran.step.name);
@@ -41,6 +52,14 @@ export class OpenRuns {
       askedBy === open[0]?.askedBy && Object.values(asObject(call.args)).every(isIn);
     return exact ?? open.find(resembles) ?? open[0];
   }
+}
+
+function isRetry(earlier: Call, later: Call): boolean {
+  if (earlier.error === undefined || later.step.span.startNs < earlier.step.span.endNs) return false;
+  const [id, laterId] = [earlier, later].map((ran) => ran.first((step) => step.read('callId')));
+  if (id && laterId) return id === laterId;
+  const [input, laterInput] = [earlier, later].map((ran) => ran.first((step) => step.input));
+  return earlier.step.name === later.step.name && input !== undefined && isDeepStrictEqual(input, laterInput);
 }
 
 function topOf(stack: ToolRun[] = []): ToolRun[] {

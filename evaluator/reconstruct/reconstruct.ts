@@ -10,7 +10,7 @@ import { contextOf, lacksText, retrievalOf, searchesOf } from './context.ts';
 import { eventsOf } from './events.ts';
 import { failureOf } from './failure.ts';
 import type { Found } from './found.ts';
-import { answerUnrecorded, noticesOf } from './gaps.ts';
+import { answerUnrecorded, noticesOf, wroteAnswer } from './gaps.ts';
 import { framesAround, type Outline, outline as outlineOf, runFrames } from './outline.ts';
 import { questionOf } from './prompt.ts';
 import { type Answer, answerOf } from './response.ts';
@@ -20,6 +20,7 @@ import type { Step } from './step.ts';
 import { byStart, stepsOf } from './steps.ts';
 import { tagsOf, tagText } from './tags.ts';
 import { type ToolRun, toolRunsOf } from './tool-runs.ts';
+import { restoreMedia } from './uploaded-media.ts';
 
 export type ReconstructOptions = {
   prices?: PriceOverrides;
@@ -66,11 +67,14 @@ export function reconstruct(trace: Trace, options: ReconstructOptions = {}): Rec
   set('output', error === undefined ? frames[0]?.output : undefined);
   set('error', error);
   set('retrievals', searches.length > 0 ? searches.map(retrievalOf) : undefined);
-  set('finish_reason', call && finishReasonOf(call));
+  set('finish_reason', finishReasonOf(call, frames));
+
+  restoreMedia(evalCase, trace.logs);
 
   const unrecorded: EvalCase['unrecorded'] = [];
   if (!evalCase.prompt) unrecorded.push('prompt');
   if (!evalCase.response && error === undefined && answerUnrecorded(outline, call, frames)) unrecorded.push('response');
+  if (unrecorded.includes('response') && call && wroteAnswer(outline, call)) evalCase.answered = true;
   if (!context && searches.some(lacksText)) unrecorded.push('context');
   if (!setting.historyKnown) unrecorded.push('conversation_history');
   set('unrecorded', unrecorded.length > 0 ? unrecorded : undefined);
@@ -122,9 +126,14 @@ function flowOf({ steps, subject }: Outline, frames: Step[], call: Call | undefi
   return frames[0] ?? (call && (framesAround(call)[0] ?? call.steps[0])) ?? subject ?? steps[0];
 }
 
-function finishReasonOf(call: Call): EvalCase['finish_reason'] {
-  if (call.error !== undefined) return 'error';
-  const reason = call.first((step) => step.finishReason);
+function finishReasonOf(call: Call | undefined, frames: Step[]): EvalCase['finish_reason'] {
+  const reason = call?.first((step) => step.finishReason);
+  // Clients that parse structured output throw when it was cut off.
+  if (reason === 'length' || reason === 'content_filter') return reason;
+  if (call?.error !== undefined) return 'error';
+  const isAbandoned = (step: Step): boolean => step.read('abandoned') === true;
+  if (frames.some(isAbandoned) || (!reason && call?.steps.some(isAbandoned))) return 'abandoned';
+  if (!call) return undefined;
   // Gemini reports `STOP` for tool calls too.
   return (reason ?? 'stop') === 'stop' && call.toolRequests.length > 0 && !call.answer ? 'tool_call' : reason;
 }

@@ -108,7 +108,9 @@ function joinsReplies(text: string, answering: Call, { main }: Writers): boolean
 
 /** In a wrapper or a graph's state with keys of the app's own, the answer is the value that a model wrote. */
 function answerInWrapper(whole: Json, writers: Writers): Returned | undefined {
-  const strings = stringsIn(whole).map((text) => text.trim());
+  const strings = stringsIn(whole)
+    .flatMap((text) => (text.startsWith('{') ? [text, ...stringsIn(structured(text))] : text))
+    .map((text) => text.trim());
   const likeliest = writers.likeliest();
   const reply = structured(likeliest?.answerText ?? '');
   if (typeof reply !== 'string' && Object.values(whole ?? {}).some((item) => isDeepStrictEqual(item, reply))) {

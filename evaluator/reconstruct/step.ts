@@ -6,7 +6,7 @@ import type { Dialect, Kind, Reading, RecordedRequest, Tags } from '../dialects/
 import { DIALECTS } from '../dialects/dialects.ts';
 import { RecordedSpan } from '../dialects/recorded-span.ts';
 import { readDocuments } from '../messages/documents.ts';
-import { withReActParts } from '../messages/react-text.ts';
+import { withThoughtApart } from '../messages/reasoning-text.ts';
 import { type FinishReason, type ModelReply, readReply } from '../messages/reply.ts';
 import { readRequest } from '../messages/request.ts';
 import { queryIn } from './app-values.ts';
@@ -72,7 +72,7 @@ export class Step {
   }
 
   get reply(): ModelReply | undefined {
-    if (this.#reply === null) this.#reply = withReActParts(this.read('reply') ?? replyIn(this.output));
+    if (this.#reply === null) this.#reply = withThoughtApart(this.read('reply') ?? replyIn(this.output));
     return this.#reply;
   }
 

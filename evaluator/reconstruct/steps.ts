@@ -1,4 +1,4 @@
-import type { LogRecord, Span, Trace } from '../../model/span.ts';
+import { blankSpan, type LogRecord, type Span, type Trace } from '../../model/span.ts';
 import { groupBy } from './groups.ts';
 import { Step } from './step.ts';
 
@@ -51,24 +51,15 @@ function cutCycle(start: Step): Step {
 /** Takes the place of a span that has not arrived, so that the content in its log records can be read. */
 function standIn(spanId: string, records: LogRecord[]): Span {
   const { traceId, timeNs, resource, scope } = records[0] as LogRecord;
+  const endNs = records.at(-1)?.timeNs ?? timeNs;
   return {
+    ...blankSpan(resource, scope),
     traceId,
     spanId,
     parentSpanId: 'unknown',
-    remoteParent: false,
-    traceState: '',
     name: 'chat',
-    kind: 'unspecified',
     startNs: timeNs,
-    endNs: records.at(-1)?.timeNs ?? timeNs,
-    attributes: new Map(),
-    droppedAttributes: 0,
-    events: [],
-    links: [],
-    status: 'unset',
-    statusMessage: '',
-    resource,
-    scope,
+    endNs,
   };
 }
 

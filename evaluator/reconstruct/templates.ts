@@ -1,14 +1,16 @@
 import { type Content, contentOf, textOf } from '../../model/content.ts';
 import type { Kind } from '../dialects/dialect.ts';
 import { askedIn } from './app-values.ts';
+import type { Call } from './call.ts';
 import type { Search } from './context.ts';
 import type { Found } from './found.ts';
 import { type Outline, REACH } from './outline.ts';
 import type { Step } from './step.ts';
-import { isProse, isSlot, lastSlot } from './wording.ts';
+import { isProse, isQuestion, isSlot, lastSlot } from './wording.ts';
 
 const SEES_THE_QUESTION = new Set<Kind>(['step', 'guardrail', 'embedding']);
 const MAX_DOCUMENTS = 100;
+const QUESTION_LABEL = /(?:question|query|frage|pregunta|pergunta|domanda|vraag|вопрос|问题|問題|質問|질문) ?[:：] *$/i;
 
 /** Takes the user's own words out of a message, where the trace shows that it is a template around them. */
 export function withoutTemplate(message: Found<Content>, outline: Outline, searches: Search[]): Found<Content> {
@@ -24,8 +26,15 @@ export function withoutTemplate(message: Found<Content>, outline: Outline, searc
   for (const { step, words } of earlierInputs(outline, searches)) {
     if (words === '' || notTheUsers.has(words)) continue;
     if (words === text) return message;
+    if (holdsDocuments && !text.includes(words) && calls.some((call) => sentJustBefore(call, words, text))) {
+      return found(words, `input of the ${step.kind}, sent before the documents`, [step.span.spanId]);
+    }
+    // A template may run on after the question, as is usual in scripts without spaces.
+    const inside =
+      isSlot(text, words) ||
+      (isQuestion(words) && text.includes(words) && !documents.some((document) => document.text.includes(words)));
     // A search for one line of what the user wrote is no sign of a template, unless its documents are there too.
-    if (isSlot(text, words) && (holdsDocuments || (text.endsWith(words) && isProse(words)))) {
+    if (holdsDocuments ? inside : isSlot(text, words) && text.endsWith(words) && isProse(words)) {
       return found(words, `input of the ${step.kind}, found in a template`, [step.span.spanId]);
     }
   }
@@ -36,8 +45,14 @@ export function withoutTemplate(message: Found<Content>, outline: Outline, searc
     return found(words, 'text shared by the templates of two calls');
   }
   const label = text.slice(0, text.lastIndexOf(words)).slice(-20);
-  const labelled = holdsDocuments && /(?:question|query): *$/i.test(label);
+  const labelled = holdsDocuments && QUESTION_LABEL.test(label);
   return labelled ? found(words, 'the question that follows the documents') : message;
+}
+
+/** Whether a call's request ends in two messages from the user, with these texts. */
+function sentJustBefore({ request }: Call, ...texts: [string, string]): boolean {
+  const last = request?.messages.slice(-2) ?? [];
+  return texts.every((text, at) => last[at]?.role === 'user' && textOf(last[at]).trim() === text);
 }
 
 /** What searches and other steps were given before the last main call. */

@@ -75,8 +75,9 @@ function attachSpans(rounds: ToolRun[][], spans: Call[]): Call[] {
     for (let round = rounds[next]; round && isDue(round, ran); round = rounds[++next]) open.add(round);
     const run = open.find(ran);
     if (!run) return true;
+    // A retry's outcome replaces the failure before it.
+    run.result = recordedResult(run.call, ran) ?? (run.ran ? undefined : run.result);
     run.ran = ran;
-    run.result = recordedResult(run.call, ran) ?? run.result;
     if (!run.askedBy) run.step = ran.step;
     return false;
   });

@@ -38,7 +38,7 @@ export function isSlot(template: string, words: string): boolean {
 
 /** What follows the label on a template's last filled line, or the whole template if that line has no label. */
 export function lastSlot(template: string): string {
-  const line = template.split('\n').findLast((text) => text.trim() !== '' && !text.trimEnd().endsWith(':')) ?? '';
-  const colon = line.indexOf(': ');
-  return colon < 0 ? template : line.slice(colon + 2).trim();
+  const line = template.split('\n').findLast((text) => text.trim() !== '' && !/[:：]$/.test(text.trimEnd())) ?? '';
+  const colon = line.search(/: |：/);
+  return colon < 0 ? template : line.slice(colon + 1).trim();
 }

@@ -6,7 +6,7 @@ import type { Target, TargetReply } from '../targets/target.ts';
 
 /** A case without what an earlier run of it left: none of that may pass for the new run's. */
 export function unanswered(evalCase: EvalCase, type?: Target['type']): EvalCase {
-  const { output, error, retrievals, finish_reason, unrecorded, ...asked } = evalCase;
+  const { output, error, retrievals, finish_reason, answered, unrecorded, ...asked } = evalCase;
   // Context that came with a trace was that run's. Context from a file is given, as for a model to answer from.
   const context = evalCase.traceIds.length > 0 ? [] : evalCase.context;
   // A model request may end in tool results, which the model is to go on from.

@@ -5,6 +5,7 @@ import { z } from 'zod';
 import type { EvalCase } from '../../model/eval-case.ts';
 import type { JudgeData } from '../../model/judge.ts';
 import type { MetricContext } from '../../model/metric.ts';
+import { unlessUnknown } from '../metrics/unrecorded.ts';
 
 export type Question =
   { text: string } | { instructions: string; data: JudgeData; schema: z.core.JSONSchema.JSONSchema };
@@ -23,7 +24,7 @@ export async function callMetric(
 ): Promise<Stretch> {
   const waiting = runs.get(runId);
   runs.delete(runId);
-  const run = waiting ?? startRun((context) => score(evalCase, context));
+  const run = waiting ?? startRun((context) => unlessUnknown(evalCase, (known) => score(known, context)));
   // If another metric ended the thread meanwhile, this one starts again, and is given the answers that were paid for.
   let stretch: Stretch = { questions: [] };
   for (const answers of waiting ? rounds.slice(-1) : [[], ...rounds]) {

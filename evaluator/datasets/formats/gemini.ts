@@ -11,6 +11,7 @@ const FINISH_REASONS = {
   length: 'MAX_TOKENS',
   content_filter: 'SAFETY',
   error: 'OTHER',
+  abandoned: 'OTHER',
   other: 'OTHER',
 };
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { EvalCase } from '../../../model/eval-case.ts';
+import { type EvalCase, FINISH_REASONS } from '../../../model/eval-case.ts';
 import type { Json, JsonObject } from '../../../model/json.ts';
 
 const json = z.custom<Json>((value) => value !== undefined);
@@ -36,7 +36,8 @@ const evalCase = z.strictObject({
   retrievals: z
     .array(z.object({ name: text, query: text.optional(), documents: z.number().nullable(), error: text.optional() }))
     .optional(),
-  finish_reason: z.enum(['stop', 'length', 'content_filter', 'tool_call', 'error', 'other']).optional(),
+  finish_reason: z.enum(FINISH_REASONS).optional(),
+  answered: z.literal(true).optional(),
   unrecorded: z
     .array(z.enum(['prompt', 'response', 'context', 'conversation_history', 'intermediate_events']))
     .optional(),

@@ -1,6 +1,7 @@
 import type { FunctionResponse } from '../../../model/content.ts';
 import type { CaseField, EvalCase, IntermediateEvent } from '../../../model/eval-case.ts';
 import { jsonText } from '../../../model/json.ts';
+import { skipIfUnknown } from '../unrecorded.ts';
 
 /** What a response should rest on. `note` is for the score's explanation, and empty for retrieved context. */
 export type Evidence = { source: 'context' | 'tool_results'; texts: string[]; note: string };
@@ -10,10 +11,12 @@ export const EVIDENCE_FIELDS: CaseField[] = ['context', 'retrievals', 'intermedi
 
 /** The retrieved documents or, where no retriever ran, the tool results. With neither, the skip to return. */
 export function evidenceOf(evalCase: EvalCase): Evidence | { status: 'skipped'; reason: string } {
-  const { context, retrievals, intermediate_events, unrecorded } = evalCase;
+  const { context, retrievals, intermediate_events } = evalCase;
   const documents = context.map(({ text }) => text).filter((text) => /\S/.test(text));
   if (documents.length > 0) return { source: 'context', texts: documents, note: '' };
-  if (unrecorded?.includes('context') || retrievals?.some(({ documents, error }) => documents !== 0 && !error)) {
+  const unknown = skipIfUnknown(evalCase, ['context', 'intermediate_events']);
+  if (unknown) return unknown;
+  if (retrievals?.some(({ documents, error }) => documents !== 0 && !error)) {
     return { status: 'skipped', reason: 'The trace did not record the text of its context.' };
   }
   const texts = toolResultsOf(intermediate_events)

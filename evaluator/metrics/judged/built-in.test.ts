@@ -47,7 +47,8 @@ describe.each(JUDGED_METRICS)('$name', (metric) => {
     const { score } = await judging();
     const read = new Set<unknown>();
     await score(metric, new Proxy(hostile, { get: (target, key) => read.add(key) && Reflect.get(target, key) }));
-    for (const field of [...(metric.requires ?? []), ...(metric.reads ?? [])]) read.delete(field);
+    // Every metric's input hash covers `unrecorded`.
+    for (const field of ['unrecorded', ...(metric.requires ?? []), ...(metric.reads ?? [])]) read.delete(field);
     expect([...read]).toEqual([]);
   });
 

@@ -2,6 +2,7 @@ import { type Content, type Part, textOf } from '../../../model/content.ts';
 import type { CaseField, EvalCase } from '../../../model/eval-case.ts';
 import { jsonText } from '../../../model/json.ts';
 import type { JudgeData } from '../../../model/judge.ts';
+import { unknownIn } from '../unrecorded.ts';
 
 const SPEAKERS = { user: 'User', model: 'Assistant', system: 'System' };
 
@@ -30,7 +31,10 @@ export const SHOWN_FIELDS = Object.keys(VIEWS) as Shown[];
 
 export function materialOf(evalCase: EvalCase, fields: Shown[]): JudgeData {
   const chosen = SHOWN_FIELDS.filter((field) => fields.includes(field));
-  return Object.fromEntries(chosen.map((field) => [field, VIEWS[field](evalCase)]));
+  const unknown = unknownIn(evalCase, chosen);
+  return Object.fromEntries(
+    chosen.map((field) => [field, unknown.includes(field) ? '[… not shown]' : VIEWS[field](evalCase)]),
+  );
 }
 
 /** Content as text, with tool calls and results written out, media named, and thoughts left out. */

@@ -1,7 +1,9 @@
 import type { Content, FunctionCall } from '../../../model/content.ts';
 import type { CaseField, EvalCase } from '../../../model/eval-case.ts';
 import { isObject, type Json } from '../../../model/json.ts';
+import type { Verdict } from '../../../model/metric.ts';
 import { unpacked, valueIn } from '../structured-value.ts';
+import { skipIfUnknown } from '../unrecorded.ts';
 
 /** The fields that the functions here read. */
 export const CALL_FIELDS: CaseField[] = ['response', 'reference', 'intermediate_events', 'extra', 'unrecorded'];
@@ -27,6 +29,13 @@ export function callsWrittenIn(content: Content | null | undefined): FunctionCal
 /** The calls that the run itself made, in order. */
 export function callsMade({ intermediate_events, response }: EvalCase): FunctionCall[] {
   return [...intermediate_events.map(({ content }) => content), response].flatMap(callParts);
+}
+
+/** The skip to return if a run's calls are unknown. Without its replies, a run that shows none may have made some. */
+export function skipIfCallsUnknown(evalCase: EvalCase): Verdict | undefined {
+  if (callsInColumn(evalCase, 'predicted_trajectory')) return undefined;
+  const showsCalls = callsMade(evalCase).length > 0;
+  return skipIfUnknown(evalCase, showsCalls ? ['intermediate_events'] : ['intermediate_events', 'response']);
 }
 
 /** The calls that the reference expects. Undefined if it does not say. */

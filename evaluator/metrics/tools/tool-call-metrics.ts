@@ -5,7 +5,15 @@ import type { Metric, Verdict } from '../../../model/metric.ts';
 import { cutText } from '../../../model/text.ts';
 import { canonicalJson } from '../canonical-json.ts';
 import { miss, PASS_OR_FAIL, skip } from '../verdicts.ts';
-import { CALL_FIELDS, callsInColumn, callsInReference, callsMade, callsWrittenIn, lacksArguments } from './calls.ts';
+import {
+  CALL_FIELDS,
+  callsInColumn,
+  callsInReference,
+  callsMade,
+  callsWrittenIn,
+  lacksArguments,
+  skipIfCallsUnknown,
+} from './calls.ts';
 
 const NO_ARGUMENTS = 'The trace did not record the arguments of its tool calls.';
 
@@ -15,6 +23,8 @@ const toolCallValid: Metric = {
   reads: CALL_FIELDS,
   ...PASS_OR_FAIL,
   score(evalCase) {
+    const unknown = skipIfCallsUnknown(evalCase);
+    if (unknown) return unknown;
     const calls = predicted(evalCase);
     const [call] = calls ?? [];
     if (!call) {
@@ -58,6 +68,8 @@ function comparing(name: string, description: string, compare: Comparison): Metr
     score(evalCase) {
       const [made, wanted] = [predicted(evalCase), expected(evalCase)];
       if (!wanted) return skip('The case has no reference with tool_calls, and no reference_trajectory.');
+      const unknown = skipIfCallsUnknown(evalCase);
+      if (unknown) return unknown;
       if (!made) return skip('The case has no response and no tool calls.');
       if (!wanted[0]) return made[0] ? miss(`Called ${made[0].name}, but no call was expected.`) : 1;
       return made[0] ? compare(made[0], wanted[0], evalCase) : miss(`No tool was called; expected ${wanted[0].name}.`);

@@ -4,7 +4,15 @@ import type { Metric, Verdict } from '../../../model/metric.ts';
 import { cutText } from '../../../model/text.ts';
 import { canonicalJson, hashJson } from '../canonical-json.ts';
 import { miss, PASS_OR_FAIL, skip } from '../verdicts.ts';
-import { CALL_FIELDS, callsInColumn, callsInReference, callsMade, callsWrittenIn, lacksArguments } from './calls.ts';
+import {
+  CALL_FIELDS,
+  callsInColumn,
+  callsInReference,
+  callsMade,
+  callsWrittenIn,
+  lacksArguments,
+  skipIfCallsUnknown,
+} from './calls.ts';
 
 const NO_TRAJECTORY = 'The case has no predicted_trajectory, intermediate_events or trace.';
 
@@ -51,6 +59,8 @@ function usesTool(name: string, fixed?: string): Metric {
       if (typeof tool !== 'string' || tool === '') {
         return skip('Name the tool in a tool_name column, or with trajectorySingleToolUse({ tool }) in the config.');
       }
+      const unknown = skipIfCallsUnknown(evalCase);
+      if (unknown) return unknown;
       const made = predicted(evalCase);
       if (!made) return skip(NO_TRAJECTORY);
       return made.some((call) => call.name === tool) || miss(`${tool} was not called.`);
@@ -67,6 +77,8 @@ function comparing(name: string, description: string, compare: (made: string[], 
     score(evalCase) {
       const wanted = callsInColumn(evalCase, 'reference_trajectory') ?? callsInReference(evalCase);
       if (!wanted) return skip('The case has no reference_trajectory, and no reference with tool calls.');
+      const unknown = skipIfCallsUnknown(evalCase);
+      if (unknown) return unknown;
       const made = predicted(evalCase);
       if (!made) return skip(NO_TRAJECTORY);
       if (lacksArguments(evalCase, made)) return skip('The trace did not record the arguments of its tool calls.');
