@@ -20,10 +20,10 @@ export type ServerProcess = {
 };
 
 /** Runs the built `tracegrade serve` on loopback, and resolves once it is ready. Its log goes to standard error. */
-export async function serve(database: DatabaseLocation, port = 0): Promise<ServerProcess> {
+export async function serve(database: DatabaseLocation): Promise<ServerProcess> {
   const main = createRequire(import.meta.url).resolve('#built/cli/main.js');
   const place = 'url' in database ? ['--database-url', database.url] : ['--data', database.folder];
-  const flags = ['--host', '127.0.0.1', '--port', String(port), '--grpc-port', '0', ...place];
+  const flags = ['--host', '127.0.0.1', '--port', '0', '--grpc-port', '0', ...place];
   const child = spawn(process.execPath, [main, 'serve', ...flags], { stdio: ['ignore', 'pipe', 'inherit'] });
   const ended = once(child, 'exit');
   for await (const line of createInterface(child.stdout)) {

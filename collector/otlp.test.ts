@@ -1,7 +1,6 @@
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { connect } from 'node:http2';
-import { createConnection, createServer } from 'node:net';
 import { deflateSync, gzipSync } from 'node:zlib';
 import { Client, credentials, status } from '@grpc/grpc-js';
 import { ROOT_CONTEXT, trace } from '@opentelemetry/api';
@@ -11,7 +10,9 @@ import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-t
 import { BasicTracerProvider, BatchSpanProcessor } from '@opentelemetry/sdk-trace-base';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { encodeRequest } from '../otlp/json.ts';
-import { POSTGRES_URL, scratchDatabase } from '../testing/databases.ts';
+import { POSTGRES_URL } from '../testing/databases.ts';
+import { databaseForTest } from '../testing/faults.ts';
+import { startProxy } from '../testing/proxy.ts';
 import { serverForSuite, startTestServer } from '../testing/server.ts';
 import { flowSpans, newId, otlpJson } from '../testing/spans.ts';
 import { storedTrace } from '../testing/stored.ts';
@@ -191,42 +192,26 @@ describe('gRPC', () => {
 
   test('a named port that is taken stops the start', async () => {
     await expect(
-      startTestServer({ flags: { grpcPort: server.grpcPort, roles: 'collector' }, database: await scratch() }),
+      startTestServer({ flags: { grpcPort: server.grpcPort, roles: 'collector' }, database: await databaseForTest() }),
     ).rejects.toThrow('--grpc-port');
   });
 });
 
-async function scratch(engine) {
-  const database = await scratchDatabase(engine);
-  onTestFinished(database.remove);
-  return database;
-}
-
 test.skipIf(!POSTGRES_URL)('senders are told to retry while the database is away, and then succeed', async () => {
-  const direct = new URL((await scratch('postgres')).options.databaseUrl);
-  const sockets = [];
-  let away = false;
-  const proxy = createServer((socket) => {
-    if (away) return socket.destroy();
-    const upstream = createConnection(Number(direct.port || 5432), direct.hostname);
-    for (const end of [socket, upstream]) sockets.push(end.on('error', () => {}));
-    socket.pipe(upstream).pipe(socket);
-  });
-  await once(proxy.listen(0, '127.0.0.1'), 'listening');
-  const databaseUrl = Object.assign(new URL(direct), { host: `127.0.0.1:${proxy.address().port}` }).href;
-  const proxied = await startTestServer({ database: { options: { databaseUrl } }, flags: { roles: 'collector' } });
-  onTestFinished(() => proxied.stop().then(() => void proxy.close()));
+  const proxy = await startProxy((await databaseForTest('postgres')).options.databaseUrl);
+  const database = { options: { databaseUrl: proxy.url } };
+  const proxied = await startTestServer({ database, flags: { roles: 'collector' } });
+  onTestFinished(proxied.stop);
   await proxied.send(flowSpans());
 
-  away = true;
-  for (const socket of sockets) socket.destroy();
+  proxy.cut();
   const traceId = newId();
   const body = protobufOf(flowSpans({ traceId }));
   const refused = await proxied.post('/v1/traces', body, PROTOBUF);
   expect([refused.status, refused.headers.get('retry-after')]).toEqual([503, '1']);
   expect(await callGrpc('Trace', body, { port: proxied.grpcPort })).toMatchObject({ code: status.UNAVAILABLE });
 
-  away = false;
+  proxy.mend();
   expect((await proxied.post('/v1/traces', body, PROTOBUF)).status).toBe(200);
   expect((await storedTrace(proxied, traceId)).spans).toHaveLength(2);
 });

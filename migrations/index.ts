@@ -6,6 +6,7 @@ import * as tasks from './004-tasks.ts';
 import * as datasets from './005-datasets.ts';
 import * as runs from './006-runs.ts';
 import * as removal from './007-removal.ts';
+import * as limits from './008-limits.ts';
 
 /** Applied in order of name, forward only. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -16,4 +17,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '005-datasets': datasets,
   '006-runs': runs,
   '007-removal': removal,
+  '008-limits': limits,
 };

@@ -2,8 +2,14 @@ import type { LogRecord, Span, Trace } from '../model/span.ts';
 import { decodeLogs, decodeSpans } from './decode.ts';
 import type { Fragment } from './split.ts';
 
+export class TooManyRecords extends Error {}
+
 /** Builds a trace from its fragments, given in the order that they arrived. Repeats change nothing. */
-export function assembleTrace(traceId: string, fragments: Pick<Fragment, 'signal' | 'body'>[]): Trace {
+export function assembleTrace(
+  traceId: string,
+  fragments: Pick<Fragment, 'signal' | 'body'>[],
+  maxRecords = Infinity,
+): Trace {
   const spans = new Map<string, Span>();
   const logs = new Map<string, LogRecord>();
   for (const { signal, body } of fragments) {
@@ -13,6 +19,11 @@ export function assembleTrace(traceId: string, fragments: Pick<Fragment, 'signal
         const known = spans.get(span.spanId);
         if (!known || supersedes(span, known)) spans.set(span.spanId, span);
       }
+    }
+    if (spans.size + logs.size > maxRecords) {
+      throw new TooManyRecords(
+        `the trace is over the limit of ${maxRecords.toLocaleString('en')} spans and log records`,
+      );
     }
   }
   return {

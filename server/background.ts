@@ -3,6 +3,7 @@ import type { Timing } from '../evaluator/online/timing.ts';
 import { repeat } from '../model/repeat.ts';
 import { expireTraces, pruneBookkeeping } from '../store/expiry.ts';
 import { expireAnswers } from '../store/model-answers.ts';
+import { forgetUnusedNames } from '../store/names.ts';
 import { ensurePartitions } from '../store/partitions.ts';
 import { tendEmbedded, vacuumQueues } from '../store/upkeep.ts';
 import { storeJournals } from './runs/journals.ts';
@@ -27,6 +28,7 @@ export function runBackgroundWork(services: Services, url: string, timing: Timin
     database.embedded && every(2000, 'taking in the journals of runs', () => storeJournals(db, options.data)),
     evaluates && every(3_600_000, 'expiring cached answers', () => expireAnswers(db)),
     evaluates && every(3_600_000, 'pruning old bookkeeping', () => pruneBookkeeping(db)),
+    evaluates && every(3_600_000, 'forgetting unused names', () => forgetUnusedNames(db)),
     evaluates && retentionDays && every(600_000, 'expiring traces', () => expireTraces(db, retentionDays)),
     evaluates && every(5000, 'vacuuming the queues', () => vacuumQueues(db)),
     evaluates && runEvaluatorThread(database, settings, signal, log),

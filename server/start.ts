@@ -71,7 +71,7 @@ export async function startServer({
     options,
     config,
     database,
-    db: database.sql,
+    db: database.pool({ size: 10, timeoutMs: timing.statementMs }),
     metrics,
     userCode,
     models: createModels(config, { cache: storedAnswers(database.sql) }),

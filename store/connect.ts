@@ -20,16 +20,33 @@ export type PoolOptions = {
 export function connect(address: Address, { size, urgent = false, timeoutMs }: PoolOptions): Sql {
   const place: pg.PoolConfig =
     'url' in address
-      ? { connectionString: address.url, connectionTimeoutMillis: 4000, keepAlive: true, query_timeout: timeoutMs }
+      ? {
+          connectionString: address.url,
+          connectionTimeoutMillis: 4000,
+          keepAlive: true,
+          keepAliveInitialDelayMillis: 10_000,
+          query_timeout: timeoutMs,
+        }
       : { user: 'postgres', ssl: false, idleTimeoutMillis: 0, stream: () => new PortSocket(address.port, urgent) };
   const pool = new pg.Pool({ ...place, max: size, types: { getTypeParser }, application_name: 'tracegrade' });
   // A lost connection also fails the query that is using it, and that is where it is reported.
   pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
+  const begin = 'url' in address ? guardedBegin(timeoutMs) : 'begin';
   const kyselyPool: PostgresPool = {
-    connect: () => pool.connect().then(forKysely, (error) => Promise.reject(lost(error))),
+    connect: () =>
+      pool.connect().then(
+        (client) => forKysely(client, begin),
+        (error) => Promise.reject(lost(error)),
+      ),
     end: () => pool.end(),
   };
   return new Kysely({ dialect: new PostgresDialect({ pool: kyselyPool }) });
+}
+
+/** A transaction whose client has vanished would keep its locks, and so hold up a lane, for hours. */
+function guardedBegin(timeoutMs = 0): string {
+  return `begin; set local idle_in_transaction_session_timeout = ${timeoutMs};
+    set local tcp_keepalives_idle = 10; set local tcp_keepalives_interval = 2; set local tcp_keepalives_count = 5`;
 }
 
 /** The five-character SQLSTATE, if the database itself refused the statement. */
@@ -44,7 +61,7 @@ export function isDataError(error: unknown): error is Error {
 
 /** Whether the database could not be reached, or is starting, stopping or out of resources. */
 export function isUnavailable(error: unknown): boolean {
-  return error instanceof ConnectionLost || /^(08|53|57P)/.test(sqlState(error) ?? '');
+  return error instanceof ConnectionLost || /^(08|25P03|53|57P)/.test(sqlState(error) ?? '');
 }
 
 class ConnectionLost extends Error {}
@@ -54,7 +71,7 @@ function lost(error: unknown): Error {
 }
 
 /** Lets `COPY` pass through Kysely, and keeps a broken connection from going back to the pool. */
-function forKysely(client: pg.PoolClient): PostgresPoolClient {
+function forKysely(client: pg.PoolClient, begin: string): PostgresPoolClient {
   let broken: Error | undefined;
   const copy = (request: CopyRequest): Promise<unknown> =>
     new Promise((resolve, reject) => {
@@ -64,7 +81,9 @@ function forKysely(client: pg.PoolClient): PostgresPoolClient {
   const query = async (text: string, values: unknown[]): Promise<unknown> => {
     if (broken) throw broken;
     try {
-      return await (values[0] instanceof CopyRequest ? copy(values[0]) : client.query(text, values));
+      return await (values[0] instanceof CopyRequest
+        ? copy(values[0])
+        : client.query(text === 'begin' ? begin : text, values));
     } catch (error) {
       if (isUnavailable(lost(error))) broken = lost(error);
       throw broken ?? error;

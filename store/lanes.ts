@@ -1,3 +1,4 @@
+import { randomInt } from 'node:crypto';
 import { type RawBuilder, sql } from 'kysely';
 import { groupBy } from '../model/group-by.ts';
 import type { Sql } from './schema.ts';
@@ -8,7 +9,17 @@ export const ALL_LANES = Array.from({ length: LANE_COUNT }, (_, lane) => lane);
 /** A lease ends this long after its last renewal. */
 export const LEASE_MS = 6000;
 
-export type Lease = { lane: number; token: number };
+export type Lease = {
+  lane: number;
+  token: number;
+  /** How many leases in a row, just before this one, were never finished. */
+  unfinished: number;
+  /** The traces that their holders were deriving when they were last heard of. */
+  suspects: string[];
+};
+
+// Not a counter, which would give a token out again after a crash that undoes its commit.
+const newToken = (): number => randomInt(2 ** 31);
 
 /** Stored rows depend on this function, so it can never change. All digits count, since ids are not always random. */
 export function laneOf(traceId: string): number {
@@ -29,10 +40,10 @@ export async function leaseLane(db: Sql, lane: number): Promise<Lease | undefine
     await skipSync(trx);
     return trx
       .updateTable('lanes')
-      .set({ token: sql`token % 1000000000 + 1`, leased_until: leaseEnd })
+      .set({ token: newToken(), leased_until: leaseEnd, unfinished: sql`unfinished + 1` })
       .where('lane', '=', lane)
       .where('leased_until', '<=', sql<Date>`now()`)
-      .returning(['lane', 'token'])
+      .returning(['lane', 'token', 'suspects', sql<number>`unfinished - 1`.as('unfinished')])
       .executeTakeFirst();
   });
 }
@@ -46,6 +57,10 @@ export async function renewLease(db: Sql, { lane, token }: Lease): Promise<void>
     .execute();
 }
 
+export async function setSuspects(db: Sql, { lane, token }: Lease, suspects: string[]): Promise<void> {
+  await db.updateTable('lanes').set({ suspects }).where('lane', '=', lane).where('token', '=', token).execute();
+}
+
 /** Runs `write` in a transaction that ends the lease. Does nothing if the lease has passed to another evaluator. */
 export async function finishLease(db: Sql, { lane, token }: Lease, write: (trx: Sql) => Promise<void>): Promise<void> {
   await db.transaction().execute(async (trx) => {
@@ -53,7 +68,7 @@ export async function finishLease(db: Sql, { lane, token }: Lease, write: (trx: 
     // A new token keeps a late renewal from taking the lane again. The row stays locked until the commit.
     const held = await trx
       .updateTable('lanes')
-      .set({ token: token + 1, leased_until: sql`now()` })
+      .set({ token: newToken(), leased_until: sql`now()`, unfinished: 0, suspects: [] })
       .where('lane', '=', lane)
       .where('token', '=', token)
       .returning('lane')

@@ -31,7 +31,15 @@ export type Tables = DatasetTables &
       trace_ids: string[];
     };
     waiting_traces: { lane: number; trace_id: string; since: Date; due_at: Date };
-    lanes: { lane: number; token: number; leased_until: Date; traces: number; spans: number };
+    lanes: {
+      lane: number;
+      token: number;
+      leased_until: Date;
+      unfinished: number;
+      suspects: string[];
+      traces: number;
+      spans: number;
+    };
     tombstones: { trace_id: string; lane: number; created_at: Generated<Date> };
     traces: TraceRow;
     rules: RuleRow;

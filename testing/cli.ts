@@ -6,8 +6,9 @@ import { scratchFolder } from './databases.ts';
 const MAIN = join(import.meta.dirname, '../dist/cli/main.js');
 
 /** Starts the built command line. `output` grows as it prints, and `ended` gives its exit code or signal. */
-export function startCli(args, { cwd = scratchFolder(), env, input } = {}) {
-  const child = spawn(process.execPath, [MAIN, ...args], { cwd, env: { ...process.env, ...env } });
+export function startCli(args, { cwd = scratchFolder(), env, input, wrapper = [] } = {}) {
+  const [program, ...words] = [...wrapper, process.execPath, MAIN, ...args];
+  const child = spawn(program, words, { cwd, env: { ...process.env, ...env } });
   const output = { stdout: '', stderr: '' };
   for (const stream of ['stdout', 'stderr']) {
     child[stream].setEncoding('utf8').on('data', (text) => {

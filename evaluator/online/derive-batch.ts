@@ -1,17 +1,20 @@
 import { readFeedback } from '../../store/feedback.ts';
 import { readFragments } from '../../store/fragments.ts';
+import type { Lease } from '../../store/lanes.ts';
 import { readBackfillRules } from '../../store/tasks.ts';
 import { type Derivation, derive, unprocessable } from './derive.ts';
 import type { Evaluation } from './evaluation.ts';
 import type { BatchPlan, ReadyTrace } from './plan-batch.ts';
 import { filtersOf, readActiveRules } from './rules/active-rules.ts';
 import { select } from './rules/select.ts';
+import { deriveSuspect, isSuspect } from './suspects.ts';
 import { chunkBySize, MAX_TRACE_BYTES, TRACE_TOO_LARGE } from './trace-chunks.ts';
 
 /** Derives a batch's ready traces, reading their fragments a few megabytes at a time. */
-export async function deriveBatch(evaluation: Evaluation, lane: number, plan: BatchPlan): Promise<Derivation[]> {
+export async function deriveBatch(evaluation: Evaluation, lease: Lease, plan: BatchPlan): Promise<Derivation[]> {
   if (plan.ready.length === 0) return [];
   const { db, context, pacer } = evaluation;
+  const { lane } = lease;
   const idsOf = (traces: ReadyTrace[]): string[] => traces.map(({ traceId }) => traceId);
   const rules = await readActiveRules(db, context);
   const running = rules.filter(({ paused }) => !paused);
@@ -20,11 +23,7 @@ export async function deriveBatch(evaluation: Evaluation, lane: number, plan: Ba
   const feedbackOf = await readFeedback(db, lane, idsOf(plan.ready));
   await pacer.refresh(rules);
 
-  const fits = ({ arrivals }: ReadyTrace): boolean => arrivals.bytes <= MAX_TRACE_BYTES;
-  const derivations = plan.ready
-    .filter((ready) => !fits(ready))
-    .map((ready) => unprocessable(ready, [], TRACE_TOO_LARGE));
-  for (const chunk of chunkBySize(plan.ready.filter(fits), ({ arrivals }) => arrivals.bytes)) {
+  const deriveChunk = async (chunk: ReadyTrace[]): Promise<Derivation[]> => {
     const fragmentsOf = await readFragments(db, { lane, traceIds: idsOf(chunk), since: plan.since });
     const deriveOne = (ready: ReadyTrace): Promise<Derivation> => {
       const feedback = feedbackOf.get(ready.traceId) ?? [];
@@ -38,8 +37,22 @@ export async function deriveBatch(evaluation: Evaluation, lane: number, plan: Ba
       );
     };
     // Extractor functions may wait, so their traces are derived together. One at a time takes less memory.
-    if (evaluation.extractors) derivations.push(...(await Promise.all(chunk.map(deriveOne))));
-    else for (const ready of chunk) derivations.push(await deriveOne(ready));
+    if (evaluation.extractors) return Promise.all(chunk.map(deriveOne));
+    const derived: Derivation[] = [];
+    for (const ready of chunk) derived.push(await deriveOne(ready));
+    return derived;
+  };
+
+  const derivations: Derivation[] = [];
+  const ordinary: ReadyTrace[] = [];
+  for (const ready of plan.ready) {
+    if (ready.arrivals.bytes > MAX_TRACE_BYTES) derivations.push(unprocessable(ready, [], TRACE_TOO_LARGE));
+    else if (!isSuspect(ready, lease)) ordinary.push(ready);
+    else derivations.push(...(await deriveSuspect(db, lease, ready, () => deriveChunk([ready]))));
   }
+  for (const chunk of chunkBySize(ordinary, ({ arrivals }) => arrivals.bytes)) {
+    derivations.push(...(await deriveChunk(chunk)));
+  }
+  await evaluation.nameLimit.cut(derivations.map(({ trace }) => trace.facts));
   return derivations;
 }

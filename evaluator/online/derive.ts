@@ -21,6 +21,7 @@ import type { Evaluation } from './evaluation.ts';
 import { externalScores, feedbackScores } from './outside-scores.ts';
 import type { ReadyTrace } from './plan-batch.ts';
 import type { Candidate, Choice, Selection } from './rules/select.ts';
+import { MAX_TRACE_RECORDS } from './trace-chunks.ts';
 
 /** `choices` are the jobs that rules ask for, and `computed` the scores that were made here. */
 export type Derivation = { ready: ReadyTrace; trace: DerivedTrace; choices: Choice[]; computed: ExportedScore[] };
@@ -39,7 +40,7 @@ export async function derive(
 ): Promise<Derivation> {
   const { ready, fragments } = input;
   try {
-    const trace = assembleTrace(ready.traceId, fragments);
+    const trace = assembleTrace(ready.traceId, fragments, MAX_TRACE_RECORDS);
     const { reconstruction, extraction } = extractors
       ? await extract(trace, extractors, prices)
       : { reconstruction: reconstruct(trace, { prices }) };

@@ -1,4 +1,5 @@
 import type { Webhooks } from '../../model/alert.ts';
+import type { Log } from '../../model/log.ts';
 import type { Rule } from '../../model/rule.ts';
 import type { Sql } from '../../store/schema.ts';
 import type { Extractors } from '../extractors/extract.ts';
@@ -10,6 +11,7 @@ import { isolatedMetrics, type PortableMetric } from '../user-code/isolated-metr
 import { UserCode } from '../user-code/user-code.ts';
 import type { AlertContext } from './alerts/check-alerts.ts';
 import type { ScoreExport } from './deliveries/score-export.ts';
+import { NameLimit } from './name-limit.ts';
 import type { RuleContext } from './rules/active-rules.ts';
 import { Pacer } from './rules/pacer.ts';
 import type { Timing } from './timing.ts';
@@ -36,10 +38,11 @@ export type Evaluation = {
   extractors: Extractors | undefined;
   context: RuleContext;
   pacer: Pacer;
+  nameLimit: NameLimit;
   close(): Promise<void>;
 };
 
-export function createEvaluation(db: Sql, settings: EvaluatorSettings): Evaluation {
+export function createEvaluation(db: Sql, settings: EvaluatorSettings, log: Log): Evaluation {
   const { extractorRules, rules } = settings;
   const userCode = new UserCode({ files: filesOf(extractorRules), timeoutMs: settings.extractorTimeoutMs });
   const metrics = isolatedMetrics(settings.portableMetrics, settings.metricTimeoutMs);
@@ -50,6 +53,7 @@ export function createEvaluation(db: Sql, settings: EvaluatorSettings): Evaluati
     extractors: extractorRules.size > 0 ? { rules: extractorRules, userCode } : undefined,
     context: { rules, metrics, models },
     pacer: new Pacer(db, models),
+    nameLimit: new NameLimit(db, log),
     close: async () => void (await Promise.all([userCode.close(), metrics.close()])),
   };
 }

@@ -1,13 +1,13 @@
 import type { Reconstruction } from '../../model/reconstruction.ts';
 import type { Trace } from '../../model/span.ts';
-import { assembleTrace } from '../../otlp/assemble.ts';
+import { assembleTrace, TooManyRecords } from '../../otlp/assemble.ts';
 import { type FragmentQuery, readArrivals, readFragments, type StoredFragment } from '../../store/fragments.ts';
 import { groupByLane, laneOf } from '../../store/lanes.ts';
 import type { Sql } from '../../store/schema.ts';
 import { readTombstones } from '../../store/tombstones.ts';
 import type { StoredTrace } from '../../store/trace-reads.ts';
 import { reconstructExtracted } from '../extractors/apply.ts';
-import { chunkBySize, MAX_TRACE_BYTES } from './trace-chunks.ts';
+import { chunkBySize, MAX_TRACE_BYTES, MAX_TRACE_RECORDS } from './trace-chunks.ts';
 
 export type LoadedTrace = {
   stored: StoredTrace;
@@ -49,7 +49,13 @@ export async function loadArrived(db: Sql, traceId: string): Promise<Trace | und
   if ((await readTombstones(db, query.lane, query.traceIds)).size > 0) return undefined;
   const arrivals = (await readArrivals(db, query)).get(traceId);
   if (!arrivals || arrivals.bytes > MAX_TRACE_BYTES) return undefined;
-  return assembleTrace(traceId, (await readFragments(db, { ...query, since: arrivals.first })).get(traceId) ?? []);
+  const fragments = await readFragments(db, { ...query, since: arrivals.first });
+  try {
+    return assembleTrace(traceId, fragments.get(traceId) ?? [], MAX_TRACE_RECORDS);
+  } catch (error) {
+    if (error instanceof TooManyRecords) return undefined;
+    throw error;
+  }
 }
 
 function idOf({ summary }: StoredTrace): string {

@@ -60,10 +60,17 @@ export async function planBatch(db: Sql, lane: number, timing: Timing): Promise<
     const tasks = requestsOf.get(traceId)?.map(({ task }) => task) ?? [];
     if (!changed && tasks.length === 0) continue;
     const pending = pendingSince.get(traceId) ?? now;
-    const quietMs = arrivals.hasTop ? timing.quietMs : timing.incompleteQuietMs;
+    const quietMs = quietNeeded(arrivals, stored, timing);
     const dueAt = new Date(Math.min(arrivals.last.getTime() + quietMs, pending.getTime() + timing.longestMs));
     if (dueAt <= now || (stored && tasks.length > 0)) plan.ready.push({ traceId, arrivals, stored, changed, tasks });
     else plan.waiting.push({ traceId, since: pending, dueAt });
   }
   return plan;
+}
+
+/** Each revision reads the whole trace, so one that goes on growing is revised less and less often. */
+function quietNeeded({ hasTop, count, bytes }: Arrivals, stored: StoredVersion | undefined, timing: Timing): number {
+  if (!hasTop) return timing.incompleteQuietMs;
+  const size = stored ? Math.floor(count / 20 + bytes / 2 ** 19) : 0;
+  return Math.max(timing.quietMs, Math.min(timing.quietMs * size, timing.incompleteQuietMs));
 }

@@ -25,7 +25,7 @@ export async function settleLane(evaluation: Evaluation, lease: Lease): Promise<
   try {
     const { lane } = lease;
     const plan = await planBatch(db, lane, settings.timing);
-    const derived = await deriveBatch(evaluation, lane, plan);
+    const derived = await deriveBatch(evaluation, lease, plan);
     const erased = await findErased(
       db,
       derived.map(({ trace }) => trace),

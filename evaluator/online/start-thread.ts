@@ -10,6 +10,9 @@ import type { EvaluatorSettings } from './evaluation.ts';
 export type ThreadData = { address: Address; settings: EvaluatorSettings };
 export type LogMessage = { level: keyof Log; fields: Record<string, unknown>; message: string };
 
+/** Past this the thread ends, and the process lives on. `--max-old-space-size` overrides it. */
+const HEAP_MB = 1024;
+
 /** Runs the evaluator in a thread until `signal` aborts, and starts it again if it dies. */
 export function runEvaluatorThread(
   database: Database,
@@ -21,6 +24,7 @@ export function runEvaluatorThread(
     const address = database.address();
     const worker = new Worker(createRequire(import.meta.url).resolve('#built/evaluator/online/thread.js'), {
       workerData: { address, settings } satisfies ThreadData,
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
       transferList: 'port' in address ? [address.port] : [],
     });
     worker.on('message', ({ level, fields, message }: LogMessage) => log[level](fields, message));

@@ -14,9 +14,10 @@ const forward =
 const stop = new AbortController();
 parentPort?.once('message', () => stop.abort());
 
-const db = connect(address, { size: 12, timeoutMs: 120_000 });
-const evaluation = createEvaluation(db, settings);
-await runEvaluator(evaluation, stop.signal, { info: forward('info'), warn: forward('warn'), error: forward('error') });
+const db = connect(address, { size: 12, timeoutMs: settings.timing.statementMs });
+const log = { info: forward('info'), warn: forward('warn'), error: forward('error') };
+const evaluation = createEvaluation(db, settings, log);
+await runEvaluator(evaluation, stop.signal, log);
 await evaluation.close();
 await db.destroy();
 process.exit();

@@ -11,6 +11,8 @@ export const TIMING = {
   alertEveryMs: 60_000,
   /** The pause after a failed delivery. It doubles with each failure. */
   redeliveryMs: 2000,
+  /** A connection that gives no answer for this long is taken for dead. */
+  statementMs: 120_000,
 };
 
 export type Timing = typeof TIMING;

@@ -3,7 +3,10 @@ export const MAX_TRACE_BYTES = 256 * 2 ** 20;
 
 export const TRACE_TOO_LARGE = `the trace is over the limit of ${MAX_TRACE_BYTES / 2 ** 20} MiB`;
 
-const CHUNK_BYTES = 8 * 2 ** 20;
+/** Distinct spans and log records. An agent that works for a day makes some thousands. */
+export const MAX_TRACE_RECORDS = 100_000;
+
+export const CHUNK_BYTES = 8 * 2 ** 20;
 
 /** Groups traces, in order, so that each group's fragments can be read at once in little memory. */
 export function chunkBySize<T>(traces: T[], bytesOf: (trace: T) => number): T[][] {
