@@ -7,7 +7,7 @@ import { copyOf, runCopies } from './copy.ts';
 import { hashOf, readPage } from './json-pages.ts';
 import type { Sql } from './schema.ts';
 
-export type RowChoice = { failing?: boolean; unscored?: boolean };
+type RowChoice = { failing?: boolean; unscored?: boolean };
 
 const INPUT_COLUMNS = { run: 'uuid', position: 'int4', bytes: 'int4', body: 'text' } as const;
 const ROW_COLUMNS = { ...INPUT_COLUMNS, scored: 'bool', failing: 'bool', id_hash: 'uuid' } as const;

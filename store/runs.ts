@@ -29,7 +29,7 @@ export type RunTables = {
   };
 };
 
-export type RunQuery = { id?: string; dataset?: string; name?: string; limit: number; cursor?: string };
+type RunQuery = { id?: string; dataset?: string; name?: string; limit: number; cursor?: string };
 
 // Nobody takes over a command's run by themselves, so a lapsed lease is how it shows that the command died.
 const STATUS = sql<Run['status']>`

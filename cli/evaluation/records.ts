@@ -8,7 +8,7 @@ import type { Fragment } from '../../otlp/split.ts';
 import { type Journal, type JournalEntry, openJournal } from '../../store/embedded/journals.ts';
 
 /** `unstored` says why the run could not be kept, once that is so. */
-export type OpenRecord = RunRecord & { id: string; unstored?: string };
+type OpenRecord = RunRecord & { id: string; unstored?: string };
 
 /** The record of a run that has no server. `spans` keeps what its target exports. */
 export type FolderRecorder = {

@@ -7,7 +7,7 @@ import { cutText } from '../../model/text.ts';
 import type { Config } from '../config.ts';
 
 /** What is known of a target that has been closed again. Its metrics can no longer be called. */
-export type TargetFacts = Omit<Target, 'run' | 'close'>;
+type TargetFacts = Omit<Target, 'run' | 'close'>;
 
 /** The config's targets, which are all that a request can reach. */
 export type Targets = {

@@ -17,7 +17,7 @@ export type RunRecord = {
   earlier?(query: PageQuery): Promise<Page<RowResult>>;
 };
 
-export type RecordedOptions = Omit<RunOptions, 'known' | 'onInferred' | 'onRow'> & { summary: RunningSummary };
+type RecordedOptions = Omit<RunOptions, 'known' | 'onInferred' | 'onRow'> & { summary: RunningSummary };
 
 const MAX_WARNINGS = 20;
 

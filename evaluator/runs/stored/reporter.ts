@@ -4,7 +4,7 @@ import { jsonBatches } from '../../../model/pages.ts';
 
 export type Report = (progress: RunProgress) => Promise<Run['status']>;
 
-export type Reporter = {
+type Reporter = {
   /** Aborts when the run is cancelled, or can no longer be stored. */
   signal: AbortSignal;
   /** Resolves once the row is stored, or that has failed. */

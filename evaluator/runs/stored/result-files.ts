@@ -9,7 +9,7 @@ import { asObject } from '../../messages/values.ts';
 /** The run's metrics in order, each with the name that the user called it by. */
 export type Evaluators = Map<string, string>;
 
-export type ResultFormat = {
+type ResultFormat = {
   extension: string;
   mediaType: string;
   write(rows: AsyncIterable<RowResult>, evaluators: Evaluators): AsyncIterable<string>;
