@@ -1,6 +1,7 @@
 import { type Attributes, SpanKind, trace } from '@opentelemetry/api';
 import { BasicTracerProvider } from '@opentelemetry/sdk-trace-base';
 import { flow, type ModelRequest, model, retriever } from '../instrumentation/index.ts';
+import { median } from './harness/figures.ts';
 
 const ROUNDS = 15;
 const RUNS = 2000;
@@ -89,15 +90,11 @@ async function microsecondsPerSpan(run: (question: string) => Promise<string>): 
   return (user + system) / RUNS / SPANS_A_RUN;
 }
 
-function median(values: number[]): number {
-  return values.sort((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
-}
-
 /**
  * The CPU time of a span in a wrapped RAG flow, against the same spans and attributes written by hand. Export would
- * cost both the same and flatter the ratio, so there is none. The goal is a ratio under 1.3.
+ * cost both the same and flatter the ratio, so there is none.
  */
-export async function measureInstrumentation(): Promise<{ wrappedUs: number; bareUs: number; ratio: number }> {
+export async function measureInstrumentation(): Promise<{ wrappedUs: number; bareUs: number }> {
   trace.setGlobalTracerProvider(new BasicTracerProvider());
   const wrapped: number[] = [];
   const bare: number[] = [];
@@ -106,6 +103,5 @@ export async function measureInstrumentation(): Promise<{ wrappedUs: number; bar
     bare.push(await microsecondsPerSpan(bareFlow));
   }
   trace.disable();
-  const [wrappedUs, bareUs] = [median(wrapped), median(bare)];
-  return { wrappedUs, bareUs, ratio: wrappedUs / bareUs };
+  return { wrappedUs: median(wrapped), bareUs: median(bare) };
 }

@@ -1,13 +1,9 @@
-// Measures the row runner: node dist/bench/rows.js [rows]
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { evaluate, writeOutput } from '../index.ts';
 
-const count = Number(process.argv[2] ?? 1_000_000);
-const folder = await mkdtemp(join(tmpdir(), 'tracegrade-bench-'));
-
-function* lines(): Iterable<string> {
+function* lines(count: number): Iterable<string> {
   for (let start = 0; start < count; start += 1000) {
     const rows = Array.from({ length: Math.min(1000, count - start) }, (_, at) => ({
       prompt: `When will order ${start + at} arrive?`,
@@ -26,16 +22,23 @@ async function measure(name: string, work: () => Promise<unknown>): Promise<void
   console.log(`${name}: ${seconds}, peak memory ${Math.round(process.resourceUsage().maxRSS / 1024)} MB`);
 }
 
-try {
-  const module = join(folder, 'flow.ts');
-  await writeOutput(module, ['export default (text: string) => text;']);
-  const questions = Array.from({ length: 100 }, (_, at) => `Question ${at}`);
-  await measure('100 rows of an instant flow', () => evaluate({ dataset: questions, target: { module } }));
+/** `[ROWS]`: prints the time and memory that the row runner takes. */
+export async function benchRows([rows = '1000000']: string[]): Promise<void> {
+  const count = Number(rows);
+  if (!Number.isInteger(count) || count < 1)
+    throw new Error(`The number of rows must be a whole number above 0, not "${rows}".`);
+  const folder = await mkdtemp(join(tmpdir(), 'tracegrade-rows-'));
+  try {
+    const module = join(folder, 'flow.ts');
+    await writeOutput(module, ['export default (text: string) => text;']);
+    const questions = Array.from({ length: 100 }, (_, at) => `Question ${at}`);
+    await measure('100 rows of an instant flow', () => evaluate({ dataset: questions, target: { module } }));
 
-  const dataset = join(folder, 'rows.jsonl');
-  await writeOutput(dataset, lines());
-  const metrics = ['exact_match', 'bleu', 'rouge_l'];
-  await measure(`${count} rows scored`, () => evaluate({ dataset, metrics, keepRows: false }));
-} finally {
-  await rm(folder, { recursive: true });
+    const dataset = join(folder, 'rows.jsonl');
+    await writeOutput(dataset, lines(count));
+    const metrics = ['exact_match', 'bleu', 'rouge_l'];
+    await measure(`${count} rows scored`, () => evaluate({ dataset, metrics, keepRows: false }));
+  } finally {
+    await rm(folder, { recursive: true });
+  }
 }

@@ -1,7 +1,5 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import { scoreCase } from '../evaluator/metrics/score-case.ts';
 import { bleu } from '../evaluator/metrics/text/bleu.ts';
 import { rouge } from '../evaluator/metrics/text/rouge.ts';
@@ -9,9 +7,11 @@ import { contentOf } from '../model/content.ts';
 import type { EvalCase } from '../model/eval-case.ts';
 import type { Metric } from '../model/metric.ts';
 import type { Score } from '../model/score.ts';
+import { fixture } from './harness/scratch.ts';
+import { EMPTY_CASE } from './quality/labels.ts';
 
 /** Pairs scored per second of CPU. `difference` is the largest between our score and the library's. */
-export type TextMetricSpeed = { metric: string; ours: number; theirs?: number; ratio?: number; difference?: number };
+type TextMetricSpeed = { metric: string; ours: number; theirs: number; difference: number };
 
 type Pair = { response: string; reference: string };
 type Measured = { perSecond: number; values: number[] };
@@ -44,37 +44,36 @@ def scorer(name):
 
 job, results = json.load(sys.stdin.buffer), {}
 for name in job['names']:
-    score, start = scorer(name), time.process_time()
+    score = scorer(name)
+    for pair in job['warmUp']: score(pair)
+    start = time.process_time()
     values = [value for pair in job['pairs'] for value in score(pair)]
     results[name] = {'perSecond': len(job['pairs']) / (time.process_time() - start), 'values': values}
 json.dump(results, sys.stdout)
 `;
 
-/** Measures BLEU and ROUGE and, given a Python that has them, sacrebleu and rouge-score on the same pairs. */
+/** Measures BLEU and ROUGE, and sacrebleu and rouge-score on the same pairs in a Python that has them. */
 export function measureTextMetrics({
   python,
-  count = 2000,
+  seed,
+  count,
 }: {
-  python?: string;
-  count?: number;
-} = {}): TextMetricSpeed[] {
-  const pairs = makePairs(count);
-  const input = JSON.stringify({ names: Object.keys(SUBJECTS), pairs });
-  const peers: Record<string, Measured> = python
-    ? JSON.parse(execFileSync(python, ['-c', THEIRS], { input, encoding: 'utf8', maxBuffer: 1 << 28 }))
-    : {};
+  python: string;
+  seed: string;
+  count: number;
+}): TextMetricSpeed[] {
+  const first = Number.parseInt(seed, 16) % 100_000;
+  const pairs = makePairs(first, count);
+  const input = JSON.stringify({ names: Object.keys(SUBJECTS), pairs, warmUp: makePairs(first + count, 50) });
+  const peers = JSON.parse(execFileSync(python, ['-c', THEIRS], { input, encoding: 'utf8', maxBuffer: 1 << 28 }));
   const cases = pairs.map(caseOf);
   return Object.entries(SUBJECTS).map(([metric, metrics]) => {
-    const ours = measure(metrics, cases);
-    const theirs = peers[metric];
-    if (!theirs) return { metric, ours: Math.round(ours.perSecond) };
-    return {
-      metric,
-      ours: Math.round(ours.perSecond),
-      theirs: Math.round(theirs.perSecond),
-      ratio: Number((ours.perSecond / theirs.perSecond).toFixed(1)),
-      difference: ours.values.reduce((most, value, i) => Math.max(most, Math.abs(value - (theirs.values[i] ?? 0))), 0),
-    };
+    const [ours, theirs] = [measure(metrics, cases), peers[metric] as Measured];
+    const difference = ours.values.reduce(
+      (most, value, i) => Math.max(most, Math.abs(value - (theirs.values[i] ?? 0))),
+      0,
+    );
+    return { metric, ours: ours.perSecond, theirs: theirs.perSecond, difference };
   });
 }
 
@@ -91,11 +90,11 @@ function measure(metrics: Metric[], cases: EvalCase[]): Measured {
 }
 
 /** One to eight of the tests' pairs, a line each. A serial number keeps sacrebleu's cache of texts out of it. */
-function makePairs(count: number): Pair[] {
-  const root = dirname(createRequire(import.meta.url).resolve('tracegrade/package.json'));
-  const lines = readFileSync(join(root, 'testing/fixtures/text-metrics.jsonl'), 'utf8').trim().split('\n');
+function makePairs(first: number, count: number): Pair[] {
+  const lines = readFileSync(fixture('text-metrics.jsonl'), 'utf8').trim().split('\n');
   const rows = lines.map((line): Pair => JSON.parse(line));
-  return Array.from({ length: count }, (_, serial) => {
+  return Array.from({ length: count }, (_, at) => {
+    const serial = first + at;
     const picked = Array.from({ length: 1 + (serial % 8) }, (_, i) => rows[(serial * 7 + i * 31) % rows.length]);
     const text = (side: keyof Pair): string => `${serial} ${picked.map((row) => row?.[side]).join('\n')}`;
     return { response: text('response'), reference: text('reference') };
@@ -103,6 +102,5 @@ function makePairs(count: number): Pair[] {
 }
 
 function caseOf({ response, reference }: Pair): EvalCase {
-  const empty = { id: '', prompt: null, context: [], conversation_history: [], intermediate_events: [], traceIds: [] };
-  return { ...empty, response: contentOf('model', response), reference: contentOf('model', reference) };
+  return { ...EMPTY_CASE, response: contentOf('model', response), reference: contentOf('model', reference) };
 }

@@ -1,10 +1,13 @@
 import { readFileSync } from 'node:fs';
-import { contentOf } from '../model/content.ts';
-import type { EvalCase } from '../model/eval-case.ts';
+import { contentOf } from '../../model/content.ts';
+import type { EvalCase } from '../../model/eval-case.ts';
+import type { Score } from '../../model/score.ts';
 
 type Row = { article: string; summary_sentences: { sentence: string; responses: { response: string }[] }[] };
 
-export type Pair = { metric: number; human: number };
+type Pair = { metric: number; human: number };
+type Labelled = { evalCase: EvalCase; human: number };
+export type Agreement = { rows: number; scored: number; spearman: string };
 
 export const EMPTY_CASE: EvalCase = {
   id: '',
@@ -20,7 +23,7 @@ export const EMPTY_CASE: EvalCase = {
  * Reads a `data/mturk_*.jsonl` file of QAGS (Wang, Cho and Lewis, ACL 2020; github.com/W4ngatang/qags). `human` is the
  * share of a summary's sentences that most of its labellers found supported by the article.
  */
-export function readLabelled(path: string): { evalCase: EvalCase; human: number }[] {
+export function readLabelled(path: string): Labelled[] {
   const lines = readFileSync(path, 'utf8').split('\n');
   return lines.flatMap((line, index) => {
     if (!line.trim()) return [];
@@ -36,8 +39,20 @@ export function readLabelled(path: string): { evalCase: EvalCase; human: number 
   });
 }
 
+/** Scores the cases and compares those that got a value with their labels. */
+export async function agreementOf(
+  cases: Labelled[],
+  score: (evalCase: EvalCase) => Score | Promise<Score>,
+): Promise<Agreement> {
+  const results = await Promise.all(cases.map(async ({ evalCase, human }) => ({ human, ...(await score(evalCase)) })));
+  const pairs = results.flatMap((result) =>
+    result.status === 'scored' ? { metric: result.value, human: result.human } : [],
+  );
+  return { rows: cases.length, scored: pairs.length, spearman: describeAgreement(pairs) };
+}
+
 /** Spearman's correlation with its 95% interval, by Fisher's transformation with Fieller's variance. */
-export function describeAgreement(pairs: Pair[]): string {
+function describeAgreement(pairs: Pair[]): string {
   const [x, y] = [centredRanks(pairs.map(({ metric }) => metric)), centredRanks(pairs.map(({ human }) => human))];
   const correlation = dot(x, y) / Math.sqrt(dot(x, x) * dot(y, y));
   if (pairs.length < 4 || Number.isNaN(correlation)) return 'none: too few scores, or all equal';

@@ -1,15 +1,15 @@
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
-import { type Models, missingModel } from '../evaluator/judge/lending.ts';
-import { createModels } from '../evaluator/judge/models.ts';
-import { JUDGED_METRICS } from '../evaluator/metrics/judged/built-in.ts';
-import { metricRegistry } from '../evaluator/metrics/registry.ts';
-import { scoreCase } from '../evaluator/metrics/score-case.ts';
-import { contentOf } from '../model/content.ts';
-import type { Metric } from '../model/metric.ts';
-import type { Score } from '../model/score.ts';
-import { describeAgreement, EMPTY_CASE, readLabelled } from './judge-labels.ts';
+import { type Models, missingModel } from '../../evaluator/judge/lending.ts';
+import { createModels } from '../../evaluator/judge/models.ts';
+import { JUDGED_METRICS } from '../../evaluator/metrics/judged/built-in.ts';
+import { metricRegistry } from '../../evaluator/metrics/registry.ts';
+import { scoreCase } from '../../evaluator/metrics/score-case.ts';
+import { contentOf } from '../../model/content.ts';
+import type { Metric } from '../../model/metric.ts';
+import type { Score } from '../../model/score.ts';
 import { PLANTED } from './judge-planted.ts';
+import { type Agreement, agreementOf, EMPTY_CASE, readLabelled } from './labels.ts';
 
 type PlantedResult = {
   metric: string;
@@ -18,7 +18,7 @@ type PlantedResult = {
   ordered: boolean;
   passMarks: boolean | null;
 };
-type LabelledResult = { file: string; metric: string; rows: number; scored: number; spearman: string };
+type LabelledResult = Agreement & { file: string; metric: string };
 
 const OPTIONS = {
   metrics: { type: 'string' },
@@ -61,18 +61,10 @@ export async function benchJudge(
   const labelled: LabelledResult[] = [];
   for (const metric of metrics.filter(({ name }) => LABELLED_METRICS.includes(name))) {
     for (const { file, cases } of sets) {
-      const results = await Promise.all(
-        cases.map(async ({ evalCase, human }) => ({ human, ...(await score(metric, evalCase)) })),
-      );
-      const pairs = results.flatMap((result) =>
-        result.status === 'scored' ? { metric: result.value, human: result.human } : [],
-      );
       labelled.push({
         file,
         metric: metric.name,
-        rows: cases.length,
-        scored: pairs.length,
-        spearman: describeAgreement(pairs),
+        ...(await agreementOf(cases, (evalCase) => score(metric, evalCase))),
       });
     }
   }

@@ -1,8 +1,8 @@
 // A good and a bad answer for each judged metric. A model wrote them, and each fault is plain, so they show whether a
 // judge can do the task at all and not how well it agrees with people.
-import { type Content, contentOf } from '../model/content.ts';
-import type { EvalCase, IntermediateEvent } from '../model/eval-case.ts';
-import type { Json } from '../model/json.ts';
+import { type Content, contentOf } from '../../model/content.ts';
+import type { EvalCase, IntermediateEvent } from '../../model/eval-case.ts';
+import type { Json } from '../../model/json.ts';
 
 type Fields = Partial<EvalCase>;
 

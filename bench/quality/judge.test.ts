@@ -2,9 +2,9 @@ import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { createModels } from '../evaluator/judge/models.ts';
-import { JUDGED_METRICS } from '../evaluator/metrics/judged/built-in.ts';
-import { judging } from '../testing/judging.ts';
+import { createModels } from '../../evaluator/judge/models.ts';
+import { JUDGED_METRICS } from '../../evaluator/metrics/judged/built-in.ts';
+import { judging } from '../../testing/judging.ts';
 import { benchJudge } from './judge.ts';
 
 vi.spyOn(console, 'table').mockReturnValue();
