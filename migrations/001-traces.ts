@@ -101,7 +101,7 @@ create table trace_texts (
   details json compression lz4 not null,
   primary key (trace_id, lane)
 ) with (toast_tuple_target = 8160);
-create index on trace_texts using gin (words);
+create index on trace_texts using gin (words) with (gin_pending_list_limit = 65536);
 `;
 
 export async function up(db: Kysely<unknown>): Promise<void> {

@@ -5,6 +5,7 @@ import { expireTraces, pruneBookkeeping } from '../store/expiry.ts';
 import { expireAnswers } from '../store/model-answers.ts';
 import { forgetUnusedNames } from '../store/names.ts';
 import { ensurePartitions } from '../store/partitions.ts';
+import { indexNewWords } from '../store/search.ts';
 import { tendEmbedded, vacuumQueues } from '../store/upkeep.ts';
 import { storeJournals } from './runs/journals.ts';
 import type { Services } from './services.ts';
@@ -30,6 +31,7 @@ export function runBackgroundWork(services: Services, url: string, timing: Timin
     evaluates && every(3_600_000, 'pruning old bookkeeping', () => pruneBookkeeping(db)),
     evaluates && every(3_600_000, 'forgetting unused names', () => forgetUnusedNames(db)),
     evaluates && retentionDays && every(600_000, 'expiring traces', () => expireTraces(db, retentionDays)),
+    evaluates && every(database.embedded ? 1500 : 4000, 'indexing words', () => indexNewWords(db)),
     evaluates && every(5000, 'vacuuming the queues', () => vacuumQueues(db)),
     evaluates && runEvaluatorThread(database, settings, signal, log),
   ]);

@@ -1,4 +1,4 @@
-import { CompiledQuery } from 'kysely';
+import { type Compilable, CompiledQuery } from 'kysely';
 import type { Connection, Submittable } from 'pg';
 import type { Sql } from './schema.ts';
 
@@ -29,6 +29,27 @@ export async function runCopies(db: Sql, statements: (Copy | string)[]): Promise
   await db.executeQuery(CompiledQuery.raw(text, [new CopyRequest(text, data)]));
 }
 
+/** Runs a query that has no parameters, and gives each field as its bytes. Large values come far faster than as hex. */
+export async function copyRowsOf(db: Sql, query: Compilable): Promise<Buffer[][]> {
+  const text = `copy (${query.compile().sql}) to stdout (format binary)`;
+  const request = new CopyRequest(text, []);
+  await db.executeQuery(CompiledQuery.raw(text, [request]));
+  // Each message is one row. The first also has the header, and the last is the end mark.
+  return request.received.slice(0, -1).map((message, i) => {
+    const fields: Buffer[] = [];
+    for (let at = (i === 0 ? HEADER.length : 0) + 2; at < message.length; ) {
+      const end = at + 4 + Math.max(0, message.readInt32BE(at));
+      fields.push(message.subarray(at + 4, end));
+      at = end;
+    }
+    return fields;
+  });
+}
+
+export function readTimestamp(field: Buffer): Date {
+  return new Date(Number(field.readBigInt64BE() / 1000n) + POSTGRES_EPOCH_MS);
+}
+
 /**
  * Sends a query with all its `COPY` data at once, without waiting for the server to ask. That saves round trips, and
  * the embedded database cannot wait for more input in the middle of a statement.
@@ -36,6 +57,7 @@ export async function runCopies(db: Sql, statements: (Copy | string)[]): Promise
 export class CopyRequest implements Submittable {
   /** Set by whoever submits this. `pg` wraps it to apply its time-out. */
   callback: (error?: Error) => void = () => {};
+  readonly received: Buffer[] = [];
   readonly #text: string;
   readonly #data: Buffer[];
 
@@ -66,6 +88,10 @@ export class CopyRequest implements Submittable {
   }
   handleReadyForQuery(): void {
     this.callback();
+  }
+  handleCopyData({ chunk }: { chunk: Buffer }): void {
+    // The parser writes over its buffer.
+    this.received.push(Buffer.from(chunk));
   }
   handleCopyInResponse(): void {}
   handleCommandComplete(): void {}
@@ -127,7 +153,8 @@ const SCALARS = {
   bytea: (out, value: Buffer) => out.bytes(value),
   json: (out, value: unknown) => out.text(JSON.stringify(value)),
   jsonb: (out, value: unknown) => out.text(`\x01${JSON.stringify(value)}`),
-  tsvector: (out, words: string[]) => {
+  tsvector: (out, spaced: string) => {
+    const words = spaced ? spaced.split(' ') : [];
     out.int32(words.length);
     // Each word ends with a NUL, and a 16-bit count of no positions.
     if (words.length > 0) out.text(`${words.join('\0\0\0')}\0\0\0`);

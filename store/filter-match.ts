@@ -6,7 +6,7 @@ import { searchWords } from './search.ts';
 import { storedName } from './trace-writes.ts';
 
 /** `words` are the `searchWords` of the prompt and response. */
-export type FilterSubject = { facts: TraceFacts; scores: Score[]; words: string[] };
+export type FilterSubject = { facts: TraceFacts; scores: Score[]; words: string };
 
 type Range = { min?: number; max?: number; passed?: boolean };
 
@@ -40,6 +40,6 @@ function within(value: number | null, { min, max }: Range = {}): boolean {
   );
 }
 
-function startWords(starts: string[], words: string[]): boolean {
-  return starts.length > 0 && starts.every((start) => words.some((word) => word.startsWith(start)));
+function startWords(starts: string, words: string): boolean {
+  return starts !== '' && starts.split(' ').every((start) => ` ${words}`.includes(` ${start}`));
 }

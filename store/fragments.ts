@@ -1,11 +1,11 @@
-import { sql } from 'kysely';
+import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import { groupBy } from '../model/group-by.ts';
 import { sqlState } from './connect.ts';
-import { copyOf, runCopies } from './copy.ts';
+import { copyOf, copyRowsOf, readTimestamp, runCopies } from './copy.ts';
 import { laneOf, ofTraces } from './lanes.ts';
 import { copyOfNotes } from './notes.ts';
 import { ensurePartitions } from './partitions.ts';
-import type { Sql } from './schema.ts';
+import type { Sql, Tables } from './schema.ts';
 
 /** The format number of a body: an OTLP export request of that signal, in protobuf. */
 const FORMATS = { traces: 1, logs: 2 } as const;
@@ -64,18 +64,28 @@ export async function readArrivals(db: Sql, query: FragmentQuery): Promise<Map<s
 
 /** Each trace's fragments, in the order that they arrived. */
 export async function readFragments(db: Sql, query: FragmentQuery): Promise<Map<string, StoredFragment[]>> {
-  const rows = await matching(db, query).select(['trace_id', 'arrived_at', 'format', 'body']).execute();
-  const fragments = rows.map(({ trace_id: traceId, arrived_at: arrivedAt, format, body }): StoredFragment => {
-    return { traceId, arrivedAt, signal: format === FORMATS.logs ? 'logs' : 'traces', body };
-  });
+  const rows = await copyRowsOf(db, matching(db, query).select(['trace_id', 'arrived_at', 'format', 'body']));
+  const fragments = (rows as [Buffer, Buffer, Buffer, Buffer][]).map(
+    ([traceId, arrivedAt, format, body]): StoredFragment => ({
+      traceId: traceId.toString('hex'),
+      arrivedAt: readTimestamp(arrivedAt),
+      signal: format.readInt16BE() === FORMATS.logs ? 'logs' : 'traces',
+      body,
+    }),
+  );
   // Sorted here, since Postgres would copy every body to do it.
   fragments.sort((a, b) => a.arrivedAt.getTime() - b.arrivedAt.getTime());
   return groupBy(fragments, ({ traceId }) => traceId);
 }
 
-function matching(db: Sql, { lane, traceIds, since, until }: FragmentQuery) {
+// With literals, since `COPY` takes no parameters.
+function matching(
+  db: Sql,
+  { lane, traceIds, since, until }: FragmentQuery,
+): SelectQueryBuilder<Tables, 'fragments', object> {
+  const time = (ms: number): RawBuilder<Date> => sql`${sql.lit(new Date(ms).toISOString())}`;
   let query = db.selectFrom('fragments').where(ofTraces(lane, traceIds));
-  if (since) query = query.where('arrived_at', '>=', since);
+  if (since) query = query.where('arrived_at', '>=', time(since.getTime()));
   // A Date drops the microseconds.
-  return until ? query.where('arrived_at', '<', new Date(until.getTime() + 1)) : query;
+  return until ? query.where('arrived_at', '<', time(until.getTime() + 1)) : query;
 }

@@ -106,5 +106,5 @@ export async function skipSync(trx: Sql): Promise<void> {
 
 /** The condition for some traces of one lane. Naming the lane keeps the statement on one Citus shard. */
 export function ofTraces(lane: number, traceIds: string[]): RawBuilder<boolean> {
-  return sql<boolean>`lane = ${lane} and trace_id = any(${`{${traceIds}}`}::uuid[])`;
+  return sql<boolean>`lane = ${sql.lit(lane)} and trace_id = any(${sql.lit(`{${traceIds}}`)}::uuid[])`;
 }

@@ -1,4 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
+import type { Sql } from './schema.ts';
 
 // Words are found here and not by Postgres, whose parser is slower, depends on the locale, and sees a whole Chinese
 // sentence as one word.
@@ -14,8 +15,11 @@ const WORD = /[\p{L}\p{N}\p{M}]+/gu;
 const ACCENTS = /(?<=[\p{sc=Latin}\p{sc=Greek}])\p{M}+/gu;
 const NON_ASCII = /[\u0080-\uffff]/;
 
-/** The distinct words of a text, without case or accents. A script without spaces gives each pair of characters. */
-export function searchWords(text: string): string[] {
+/**
+ * The distinct words of a text, without case or accents, with a space between each two. A script that has no spaces
+ * gives each pair of characters.
+ */
+export function searchWords(text: string): string {
   const words = new Set<string>();
   let bytes = 0;
   const add = (word: string): void => {
@@ -27,7 +31,7 @@ export function searchWords(text: string): string[] {
     if (NON_ASCII.test(run)) for (const word of unicodeWords(run)) bytes < MAX_INDEXED_BYTES && add(word);
     else if (bytes < MAX_INDEXED_BYTES) add(run);
   }
-  return [...words];
+  return [...words].join(' ');
 }
 
 function* unicodeWords(run: string): Generator<string> {
@@ -42,6 +46,17 @@ function* unicodeWords(run: string): Generator<string> {
 /** Holds for a row of `trace_texts` in which each word of `search` starts a word. */
 export function matchesSearch(search: string): RawBuilder<boolean> {
   const words = searchWords(search);
-  if (words.length === 0) return sql`false`;
-  return sql`words @@ ${words.map((word) => `'${word}':*`).join(' & ')}::tsquery`;
+  if (!words) return sql`false`;
+  return sql`words @@ ${words
+    .split(' ')
+    .map((word) => `'${word}':*`)
+    .join(' & ')}::tsquery`;
+}
+
+/**
+ * New words wait in a list that every search reads through. Moving them into the index here, many at a time, takes a
+ * fraction of the work of doing it in small steps as they are written, and holds up no batch.
+ */
+export async function indexNewWords(db: Sql): Promise<void> {
+  await sql`select gin_clean_pending_list('trace_texts_words_idx')`.execute(db);
 }

@@ -16,7 +16,8 @@ export type DerivedTrace = {
   facts: TraceFacts;
   prompt: string | null;
   response: string | null;
-  words: string[];
+  /** Their `searchWords`. */
+  words: string;
   failedTools: string[];
   /** Those of the default metrics, those that arrived with the trace, and its feedback. */
   scores: Score[];

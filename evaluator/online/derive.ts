@@ -52,7 +52,7 @@ export async function derive(
     for (const metric of facts.llm ? DEFAULT_METRICS : []) computed.push(await scoreCase(metric, evalCase));
     const scores = [...computed, ...externalScores(trace), ...feedbackScores(input.feedback)];
     const [prompt, response] = [textOrNull(evalCase.prompt), textOrNull(evalCase.response)];
-    const words = facts.llm ? searchWords(`${prompt ?? ''} ${response ?? ''}`) : [];
+    const words = facts.llm ? searchWords(`${prompt ?? ''} ${response ?? ''}`) : '';
     const upstream = upstreamProbability(trace);
     const { choices, placeholders } = input.applyRules({ trace, facts, scores, words, upstream, isNew: !ready.stored });
     const spanId = topSpanOf(trace)?.spanId;
@@ -82,7 +82,7 @@ export async function derive(
 export function unprocessable(ready: ReadyTrace, fragments: StoredFragment[], reason: string): Derivation {
   const known = bookkeeping(ready, fragments);
   const facts = { ...NO_FACTS, startMs: known.firstArrivedAt.getTime() };
-  const nothing = { prompt: null, response: null, words: [], failedTools: [], scores: [], placeholders: [] };
+  const nothing = { prompt: null, response: null, words: '', failedTools: [], scores: [], placeholders: [] };
   const trace = { ...known, ...nothing, facts, weight: 1, spanCount: 0, failure: cutText(reason, 1000) };
   return { ready, trace, choices: [], computed: [] };
 }

@@ -24,7 +24,8 @@ export function runEvaluatorThread(
     const address = database.address();
     const worker = new Worker(createRequire(import.meta.url).resolve('#built/evaluator/online/thread.js'), {
       workerData: { address, settings } satisfies ThreadData,
-      resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
+      // With a large young generation, a batch's objects die before the next collection and are never copied.
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_MB, maxYoungGenerationSizeMb: 96 },
       transferList: 'port' in address ? [address.port] : [],
     });
     worker.on('message', ({ level, fields, message }: LogMessage) => log[level](fields, message));
