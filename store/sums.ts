@@ -81,12 +81,16 @@ export async function readSums<Key extends string, Sum extends string>(
   if (parts.length === 0) return [];
 
   const groupNames = groups.map((_, i) => `group${i}`);
-  const { rows } = await sql<SumRow<Sum>>`
+  const query = sql<SumRow<Sum>>`
     select ${sql.raw(['period', `array[${groupNames}]::text[] as group`, ...keys, ...sums.map((sum) => `sum(${sum}) as ${sum}`)].join())}
     from (${sql.join(parts, sql` union all `)}) parts
     group by ${sql.raw(['period', ...groupNames, ...keys].join())}
-    having sum(${sql.ref(sums[0] as Sum)}) > 0`.execute(db);
-  return rows;
+    having sum(${sql.ref(sums[0] as Sum)}) > 0`;
+  return db.transaction().execute(async (trx) => {
+    // The planner expects far more groups than there are, and would compile the query and sort its rows on disk.
+    await sql`set local jit = off; set local work_mem = '64MB'; set local enable_sort = off`.execute(trx);
+    return (await query.execute(trx)).rows;
+  });
 }
 
 type Span = [start: number, end: number];

@@ -19,19 +19,32 @@ export type StoredTrace = Pick<DerivedTrace, 'extracted' | 'revision' | 'firstAr
 /** `cursor` is null on the last page. */
 export type TracePage = { traces: StoredTrace[]; cursor: string | null };
 
+type TraceQuery = SelectQueryBuilder<Tables, 'traces', TraceRow>;
+
+const SEARCHED_IN_TURN = 5000;
+
 /** Newest first. Traces that settle meanwhile never shift or repeat the later pages. */
 export async function findTraces(db: Sql, filter: Filter, limit: number, cursor?: string): Promise<TracePage> {
-  const page = db.selectFrom('traces').selectAll().where(matchesFilter(filter)).where(pastCursor(cursor));
-  const found = await withTexts(
-    db,
-    page
-      .orderBy('started_at', 'desc')
-      .orderBy('trace_id', 'desc')
-      .limit(limit + 1),
-  );
+  const matching = (conditions: Filter): TraceQuery =>
+    db.selectFrom('traces').selectAll().where(matchesFilter(conditions)).where(pastCursor(cursor));
+  const pageOf = (query: TraceQuery, start?: RawBuilder<Date>): Promise<StoredTrace[]> =>
+    withTexts(db, newestFirst(query, start).limit(limit + 1));
+
+  // The planner cannot tell a rare word from a common one, and the wrong plan for either reads every trace. So the latest
+  // traces are tried first. If they hold too few, the word is rare, and an order that no index has makes it start there.
+  const latest = newestFirst(matching({ ...filter, search: undefined }))
+    .offset(SEARCHED_IN_TURN)
+    .limit(1);
+  const edge = filter.search ? await latest.executeTakeFirst() : undefined;
+  let found = await pageOf(matching(edge ? { ...filter, from: edge.started_at.getTime() } : filter));
+  if (edge && found.length <= limit) found = await pageOf(matching(filter), sql`started_at + interval '0'`);
   const traces = found.slice(0, limit);
   const last = found.length > limit ? traces.at(-1)?.summary : undefined;
   return { traces, cursor: last ? cursorAt(last.startMs, last.traceId) : null };
+}
+
+function newestFirst(query: TraceQuery, start: RawBuilder<Date> = sql`started_at`): TraceQuery {
+  return query.orderBy(start, 'desc').orderBy('trace_id', 'desc');
 }
 
 export function cursorAt(startMs: number, traceId: string): string {
@@ -52,7 +65,7 @@ export function getTraces(db: Sql, lane: number, traceIds: string[]): Promise<St
 }
 
 // The join comes after the limit, so that only one page of texts is read.
-async function withTexts(db: Sql, page: SelectQueryBuilder<Tables, 'traces', TraceRow>): Promise<StoredTrace[]> {
+async function withTexts(db: Sql, page: TraceQuery): Promise<StoredTrace[]> {
   const rows = await db
     .selectFrom(page.as('page'))
     .innerJoin('trace_texts as texts', (join) =>
