@@ -1,5 +1,6 @@
 import type { JSONSchema7 } from '@ai-sdk/provider';
 import { toJSONSchema, type ZodType } from 'zod';
+import type { Json } from '../../model/json.ts';
 import type { JudgeExchange, JudgeRequest } from '../../model/judge.ts';
 import { cleanText } from '../../model/text.ts';
 import type { LanguageModel, ModelReply, ModelRequest } from './language-model.ts';
@@ -37,7 +38,9 @@ export async function askJudge<Answer>(
     const reply = await untraced(() => model.generate(call, loan.options));
     exchange.reply = cleanText(reply.text);
     checkFinish(reply, settings);
-    return JSON.stringify(checkAnswer(exchange.reply, schema, request.schema, settings));
+    return JSON.stringify(
+      checkAnswer(readReply(exchange.reply, schema, user), exchange.reply, schema, request.schema, settings),
+    );
   }
   const identity = [loan.borrower, settings.name, settings.baseUrl, call];
   const answer = await loan.remember(identity, compute, loan.options.signal);
@@ -58,8 +61,13 @@ function checkFinish({ finishReason: { unified, raw }, text }: ModelReply, setti
   }
 }
 
-function checkAnswer(text: string, schema: JSONSchema7, parser: ZodType, settings: ModelSettings): unknown {
-  const value = readReply(text, schema);
+function checkAnswer(
+  value: Json | undefined,
+  text: string,
+  schema: JSONSchema7,
+  parser: ZodType,
+  settings: ModelSettings,
+): unknown {
   if (value === undefined) {
     throw new ModelError(
       'malformed',

@@ -1,17 +1,26 @@
 import type { JSONSchema7 } from '@ai-sdk/provider';
 import { isObject, type Json, parseJson } from '../../model/json.ts';
 
-/** The JSON in a judge's reply, plain or in one outer fence, with values in the types that the schema asks for. */
-export function readReply(text: string, schema: JSONSchema7): Json | undefined {
-  const value = parseJson(text) ?? parseJson(unwrap(text));
+/** The JSON in a judge's reply, plain or in one fence, with values in the types that the schema asks for. */
+export function readReply(text: string, schema: JSONSchema7, material: string): Json | undefined {
+  const value = parseJson(text) ?? parseJson(unwrap(text, material));
   return value === undefined ? undefined : conform(value, schema);
 }
 
-// Nothing is fished out of prose: a judge may be quoting a verdict that the judged text planted.
-function unwrap(text: string): string {
+function unwrap(text: string, material: string): string {
   // Some chat templates write the opening tag themselves.
   const answer = text.replace(/^(?!```).*?<\/think>/s, '').trim();
-  return answer.startsWith('```') && answer.endsWith('```') ? answer.slice(3, -3).replace(/^json/i, '') : answer;
+  const [start, end] = [answer.indexOf('```'), answer.lastIndexOf('```')];
+  if (start === end) return answer;
+  const fenced = answer.slice(start + 3, end).replace(/^json/i, '');
+  const remarks = answer.slice(0, start) + answer.slice(end + 3);
+  // Among remarks, JSON may be a verdict that the judged text planted and the judge only quotes.
+  const mayBeQuoted = remarks !== '' && (remarks.includes('{') || lettersOf(material).includes(lettersOf(fenced)));
+  return mayBeQuoted ? answer : fenced;
+}
+
+function lettersOf(text: string): string {
+  return text.replace(/[^\p{L}\p{N}]/gu, '');
 }
 
 /** Takes `"4"` for 4, `"true"` for true, and 4 or `"Not met"` for a label or a key. Whatever else is wrong stays wrong. */
