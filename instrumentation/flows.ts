@@ -1,7 +1,9 @@
 import { types } from 'node:util';
 import type { Attributes } from '@opentelemetry/api';
-import { type Recipe, type RunContext, runContext } from './call.ts';
+import { TRACEGRADE_ATTRIBUTES } from '../model/attributes.ts';
+import { type Call, type Recipe, type RunContext, runContext } from './call.ts';
 import { disguise, runInSpan } from './run.ts';
+import { capturesContent } from './scope.ts';
 import { type Named, optionsOf, recordValues } from './steps.ts';
 import { markAsTarget, type Schema, type Target } from './target.ts';
 
@@ -49,7 +51,7 @@ function wrapperOf(kind: Target['kind'], operation: string, nameKey: string): Fl
     const { name, input, output } = optionsOf(named);
     const attributes: Attributes = { 'gen_ai.operation.name': operation, [nameKey]: name };
     const checkResult = output && ((result: unknown) => check(output, result, `output of ${name}`));
-    const recipe: Recipe = { ...recordValues, spanName: `${operation} ${name}`, attributes, checkResult };
+    const recipe: Recipe = { ...recordValues, spanName: `${operation} ${name}`, attributes, checkResult, recordResult };
 
     function wrapped(this: unknown, value: unknown, given?: RunContext, ...rest: unknown[]): unknown {
       const context = given ?? runContext();
@@ -68,6 +70,12 @@ function wrapperOf(kind: Target['kind'], operation: string, nameKey: string): Fl
     }
     return markAsTarget(disguise(fn, wrapped), { name, kind, input, output });
   }) as FlowWrapper;
+}
+
+function recordResult(call: Call, result: unknown): void {
+  recordValues.recordResult(call, result);
+  const isEmpty = typeof result === 'string' ? !/\S/.test(result) : result === undefined || result === null;
+  if (!capturesContent() && !isEmpty) call.set(TRACEGRADE_ATTRIBUTES.answered, true);
 }
 
 function check(schema: Schema, value: unknown, what: string): unknown {

@@ -179,6 +179,13 @@ test('with content capture off, only counts remain', async () => {
   expect(attributes.slice(4)).toMatchObject([{ 'tracegrade.document_count': 1 }, { 'gen_ai.usage.input_tokens': 5 }]);
 });
 
+test('with content capture off, a flow tells whether it returned anything', async () => {
+  setupTracing({ captureContent: false });
+  for (const result of ['SECRET', 0, ' ', undefined]) flow('f', () => result)();
+  const marks = (await exported()).map((span) => span.attributes['tracegrade.answered']);
+  expect(marks).toEqual([true, true, undefined, undefined]);
+});
+
 test('a value that refuses every question passes through', async () => {
   const { proxy, revoke } = Proxy.revocable({}, {});
   revoke();

@@ -13,6 +13,8 @@ export const TRACEGRADE_ATTRIBUTES = {
   reference: 'tracegrade.reference',
   /** True on a span cut short by a stream left unread, or by exit. Its output is the part that was read. */
   abandoned: 'tracegrade.abandoned',
+  /** With content capture off, true on a flow or agent whose result was not empty. */
+  answered: 'tracegrade.answered',
   /** How many documents a retriever returned, which is known even when content capture is off. */
   documentCount: 'tracegrade.document_count',
   /** Followed by the key. */

@@ -40,7 +40,7 @@ export type EvalCase = {
   retrievals?: Retrieval[];
   /** Why the answering model call ended. `abandoned`: the app stopped reading, or exited. */
   finish_reason?: (typeof FINISH_REASONS)[number];
-  /** The response is unrecorded, but the model's finish reason or its tokens show that it wrote one. */
+  /** The response is unrecorded, but the trace shows that there was one, as by the model's tokens. */
   answered?: true;
   /** Fields that the run may well have had, but that the trace does not hold, as when capture is off or a rule failed. */
   unrecorded?: ('prompt' | 'response' | 'context' | 'conversation_history' | 'intermediate_events')[];

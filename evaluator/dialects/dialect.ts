@@ -57,6 +57,8 @@ export type Reading = {
   isRoot: boolean;
   /** The app stopped reading its stream, or exited while it ran. */
   abandoned: boolean;
+  /** It returned something, where that is known without its output. */
+  answered: boolean;
   tags: Tags;
 };
 

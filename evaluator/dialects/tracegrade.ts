@@ -13,6 +13,7 @@ export const tracegrade: Dialect = {
   output: (span) => span.json(KEYS.output),
   documentCount: (span) => asNumber(span.get(KEYS.documentCount)),
   abandoned: (span) => span.get(KEYS.abandoned) === true,
+  answered: (span) => span.get(KEYS.answered) === true,
   tags: (span) => ({
     label: span.get(KEYS.label),
     evaluation: span.get(KEYS.evaluation) === true,

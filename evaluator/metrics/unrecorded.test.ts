@@ -30,6 +30,7 @@ describe('with content capture off', () => {
     ['only reasoning', run(chat({ ...wrote.attributes, 'gen_ai.usage.reasoning_tokens': 7 })), 'skipped'],
     ['tokens that asked for a tool', run(wrote, ran), 'skipped'],
     ['a request for a tool', run(ended('tool_calls')), 'skipped'],
+    ['a flow that says so', { ...run(chat()), attributes: { 'tracegrade.answered': true } }, 1],
     ['no sign of an answer', run(chat()), 'skipped'],
     ['a content filter', run(ended('content_filter')), 0],
     ['a failed run', failed(run(failed(chat(), 'quota')), 'quota'), 0],

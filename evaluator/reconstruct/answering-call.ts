@@ -71,12 +71,16 @@ function looksBack(call: Call, earlier: Call, answer: string, before: Call | und
   const reviews = reviewWord !== undefined && !earlierJob.toLowerCase().includes(reviewWord.toLowerCase());
 
   if (reply === '') {
+    // A call that failed beside the answer, such as a hedged request, takes nothing from it.
+    const beside = call.error !== undefined && call.step.span.startNs < earlier.step.span.endNs;
+    if (beside && isSentence(answer) && !prepared && !REVIEWS.test(earlierJob)) return true;
     const stopped = call.error !== undefined || call.toolRequests.length > 0;
     return (
       stopped && reviews && !prepared && (quotes || (isSentence(answer) && call.promptText !== earlier.promptText))
     );
   }
   if (!isSentence(reply)) {
+    if (prepared && !reviews && isProse(reply) && !PREPARES.test(job)) return false;
     // A label, a title or JSON after a whole answer is about that answer.
     if (isSentence(answer) && !(prepared && isQuestion(answer))) return reviews || reply.length < answer.length;
     return reviews || (quotes && !prepared && !isProse(reply));

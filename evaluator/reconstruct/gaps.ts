@@ -15,8 +15,10 @@ export function answerUnrecorded({ complete }: Outline, call: Call | undefined, 
   return call.first((step) => step.finishReason) === undefined && frames[0]?.output !== '';
 }
 
-/** Whether a call whose reply is unrecorded is known to have ended the run with one. */
-export function wroteAnswer({ complete, toolCalls }: Outline, call: Call): boolean {
+/** Whether a run whose answer is unrecorded is known to have given one. */
+export function wroteAnswer({ complete, toolCalls }: Outline, call: Call | undefined, frames: Step[]): boolean {
+  if (frames[0]?.read('answered')) return true;
+  if (!call) return false;
   if (!complete || call.toolRequests.length > 0 || toolCalls.some(({ step }) => byStart(step, call.step) > 0))
     return false;
   const reason = call.first((step) => step.finishReason);

@@ -7,7 +7,7 @@ function anyOf(...patterns: string[]): RegExp {
 
 /** The call gets the question ready for another. */
 export const PREPARES = anyOf(
-  're-?writ|rephras|reformul|standalone|condense|search quer|classif|\\brout(?:er|ing)\\b|planner|a plan\\b',
+  're-?writ|rephras|reformul|standalone|condense|search quer|classif|\\brout(?:er|ing)\\b|\\broute th|planner|a plan\\b',
   'umformul|suchanfrage|klassifiz|reescrib|reescrev|clasifi|перефразир|переформулир|классифиц',
   '改写|重写|检索词|分类|書き換え|検索クエリ|分類|재작성|분류',
 );

@@ -88,7 +88,7 @@ function givenTo(frame: Step, calls: Call[]): Question | undefined {
 
   const { question, messages = [] } = askedIn(parsed);
   const { prompt, history } = splitConversation(messages);
-  if (question) {
+  if (question && !(isObject(parsed) && isSystemText(question, calls))) {
     const text = textOf(question);
     // An id by which the app looked the question up, or an object that could not be recorded, is not the question.
     const doubtful = !isProse(text) || isPlaceholder(text) || isPrintedObject(text);
@@ -99,6 +99,13 @@ function givenTo(frame: Step, calls: Call[]): Question | undefined {
   if (messages.length > 0) return prompt ? found(prompt, history) : undefined;
   const words = wordsIn(parsed, userTurnsIn(calls));
   return words === undefined ? undefined : found(contentOf('user', words));
+}
+
+/** An app may well call its instructions `prompt`. */
+function isSystemText(content: Content, calls: Call[]): boolean {
+  const text = textOf(content).trim();
+  const { system } = splitConversation(calls.at(-1)?.request?.messages ?? []);
+  return textOf(system).trim() === text && !userTurnsIn(calls).includes(text) && text !== '';
 }
 
 function userTurnsIn(calls: Call[]): string[] {

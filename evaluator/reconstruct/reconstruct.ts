@@ -74,7 +74,7 @@ export function reconstruct(trace: Trace, options: ReconstructOptions = {}): Rec
   const unrecorded: EvalCase['unrecorded'] = [];
   if (!evalCase.prompt) unrecorded.push('prompt');
   if (!evalCase.response && error === undefined && answerUnrecorded(outline, call, frames)) unrecorded.push('response');
-  if (unrecorded.includes('response') && call && wroteAnswer(outline, call)) evalCase.answered = true;
+  if (unrecorded.includes('response') && wroteAnswer(outline, call, frames)) evalCase.answered = true;
   if (!context && searches.some(lacksText)) unrecorded.push('context');
   if (!setting.historyKnown) unrecorded.push('conversation_history');
   set('unrecorded', unrecorded.length > 0 ? unrecorded : undefined);

@@ -91,6 +91,16 @@ function answerInOutput(output: Json, writers: Writers): Returned | undefined {
   if (typeof whole !== 'string' && !isProse(text) && isProse(reply) && !reply.includes(text)) {
     return answerInWrapper(whole, writers);
   }
+  // Beside the model's own reply, an API's `message` is its status.
+  if (
+    isObject(whole) &&
+    whole.message === text &&
+    reply !== '' &&
+    !text.includes(reply) &&
+    stringsIn(whole).some((item) => item.trim() === reply)
+  ) {
+    return answerInWrapper(whole, writers);
+  }
   const edited = (other: Call | undefined): boolean =>
     other !== undefined &&
     isProse(other.answerText) &&

@@ -1,4 +1,5 @@
 import { type Content, contentOf, textOf } from '../../model/content.ts';
+import type { ContextDocument } from '../../model/eval-case.ts';
 import type { Kind } from '../dialects/dialect.ts';
 import { askedIn } from './app-values.ts';
 import type { Call } from './call.ts';
@@ -10,7 +11,10 @@ import { isProse, isQuestion, isSlot, lastSlot } from './wording.ts';
 
 const SEES_THE_QUESTION = new Set<Kind>(['step', 'guardrail', 'embedding']);
 const MAX_DOCUMENTS = 100;
-const QUESTION_LABEL = /(?:question|query|frage|pregunta|pergunta|domanda|vraag|вопрос|问题|問題|質問|질문) ?[:：] *$/i;
+const QUESTION_LABEL =
+  /(?:question|query|frage|pregunta|pergunta|domanda|vraag|вопрос|问题|問題|質問|질문)(?: ?[:：]|>)(?<!<\/\w{1,20}>)/i;
+/** A document, a closing tag, a line with a label of its own, or a new paragraph after a question mark. */
+const SLOT_END = /\0|<\/\w|\n[#*\p{L} ]{1,30}[:：]|(?<=[?？])\n\n/u;
 
 /** Takes the user's own words out of a message, where the trace shows that it is a template around them. */
 export function withoutTemplate(message: Found<Content>, outline: Outline, searches: Search[]): Found<Content> {
@@ -40,13 +44,25 @@ export function withoutTemplate(message: Found<Content>, outline: Outline, searc
   }
 
   const words = lastSlot(text);
-  if (words === text || notTheUsers.has(words) || !isProse(words)) return message;
-  if (calls.some(({ promptText }) => !promptText.includes(text) && isSlot(promptText, words))) {
+  const shared = ({ promptText }: Call): boolean => !promptText.includes(text) && isSlot(promptText, words);
+  if (words !== text && !notTheUsers.has(words) && isProse(words) && calls.some(shared)) {
     return found(words, 'text shared by the templates of two calls');
   }
-  const label = text.slice(0, text.lastIndexOf(words)).slice(-20);
-  const labelled = holdsDocuments && QUESTION_LABEL.test(label);
-  return labelled ? found(words, 'the question that follows the documents') : message;
+  const labelled = holdsDocuments ? labelledQuestion(text, documents) : '';
+  return isProse(labelled) && !notTheUsers.has(labelled)
+    ? found(labelled, 'the question beside the documents')
+    : message;
+}
+
+/** What stands under the last label or tag that says "question". A label inside a document does not count. */
+function labelledQuestion(text: string, documents: ContextDocument[]): string {
+  const frame = documents.reduce(
+    (rest, document) => (isProse(document.text) ? rest.replace(document.text, '\0') : rest),
+    text,
+  );
+  const pieces = frame.split(QUESTION_LABEL);
+  const [words = ''] = pieces.length > 1 ? (pieces.at(-1) ?? '').trimStart().split(SLOT_END, 1) : [];
+  return words.trim();
 }
 
 /** Whether a call's request ends in two messages from the user, with these texts. */

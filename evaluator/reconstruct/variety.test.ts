@@ -49,6 +49,10 @@ test.each([
   ['退货要多久？', '退货要多久？', (documents) => `参考资料：${documents}问题：退货要多久？请用中文回答。`],
   ['退货要多久？', '退货', (documents) => `${documents}\n问题：退货要多久？\n回答：`],
   ['Wann kommt es?', 'Lieferzeit', (documents) => `${documents}\n\nFrage: Wann kommt es?\nAntwort:`],
+  [Q, 'Graz', (documents) => `<documents>${documents}</documents>\n<user_question>${Q}</user_question>`],
+  [Q, 'Graz', (documents) => `Question: ${Q}\nContext: ${documents}\nAnswer:`],
+  [Q, 'Graz', (documents) => `${documents}\n\nUser question:\n${Q}\n\nUse two sentences.`],
+  ['I moved.\n\nWhat now?', 'Graz', (documents) => `${documents}\n\nQuestion: I moved.\n\nWhat now?`],
   [Q, Q, (documents) => `Answer the question ${Q} from these notes. ${documents}`],
 ])('%s comes out of its template after a search for %s', (prompt, query, template) => {
   inEveryDialect(http(retriever(query, DOCS), llm([user(template(DOCS.join(' ')))], A)), { prompt });
@@ -97,4 +101,38 @@ test("Langfuse's media take the place of their references, a bounded number of t
   expect(promptOf([{ type: 'text', text: Q }, image('sent'), image('late')])).toEqual([{ text: Q }, restored, awaited]);
   expect(promptOf(`${Q}${reference('sent')}`)).toEqual([{ text: Q }, restored]);
   expect(promptOf(reference('sent').repeat(100)).filter((part) => part.inline_data)).toHaveLength(3);
+});
+
+test('a question inside a document is not the prompt', () => {
+  const faq = 'Question: Is shipping free?';
+  inEveryDialect(http(retriever('Graz', [faq]), llm([user(`${Q}\n${faq}`)], A)), { prompt: `${Q}\n${faq}` });
+});
+
+test.each([
+  ["an API's status message", { code: 0, message: 'Request handled', data: { antwort: A } }],
+  ['server-sent events', 'data: {"delta":"Delivery"}\n\ndata: [DONE]\n\n'],
+])('%s gives way to the reply', (_, output) => {
+  inEveryDialect(flow('ask', Q, output, answer), { response: A });
+});
+
+test('instructions under the key `prompt` are not the question', () => {
+  inEveryDialect(flow('ask', { prompt: 'Be brief.', text: Q }, A, llm([system('Be brief.'), user(Q)], A)), {
+    prompt: Q,
+  });
+});
+
+test.each([
+  [
+    'a plan',
+    [llm([system('Make a plan.'), user(Q)], 'Look the town up. Then count.'), llm([user(Q)], '{"days":5}')],
+    '{"days":5}',
+  ],
+  ['a hedged request', [answer, { ...failed(answer, 'cancelled'), alongside: true }], A],
+  [
+    'a verdict in Thai',
+    [llm([user(Q)], 'พรุ่งนี้ฝนตกและอากาศเย็นลงเล็กน้อย'), llm([user('ตรวจสอบ')], 'ปลอดภัย')],
+    'พรุ่งนี้ฝนตกและอากาศเย็นลงเล็กน้อย',
+  ],
+])('%s is not the outcome', (_, calls, response) => {
+  inEveryDialect(http(...calls), { response, error: false });
 });

@@ -8,6 +8,8 @@ export function isProse(text: string): boolean {
 /** Whether text reads as something said to a person, and not as a label, a title, a score or JSON. */
 export function isSentence(text: string): boolean {
   if (/^(?:[[{]|```json)/.test(text)) return false;
+  // Thai and Lao mark no ends of sentences.
+  if (/[\u0e00-\u0eff]{25}/.test(text)) return true;
   return text.length > 120 || (isProse(text.slice(0, -1)) && /[.!?؟।](?:\s|$|["')*\]])|[。！？]/.test(text));
 }
 
@@ -22,9 +24,9 @@ export function isPlaceholder(text: string): boolean {
   return text.length < 250 && pattern.test(text.trim());
 }
 
-/** Whether text is cut-off JSON, or an object as Python prints it. */
+/** Whether text is cut-off JSON, an object as Python prints it, or server-sent events. */
 export function isPrintedObject(text: string): boolean {
-  return /^(?:\{["']|\[\{|[A-Z]\w{2,60}\(\w{1,60}=|\w{1,30}=['"[])/.test(text);
+  return /^(?:\{["']|\[\{|[A-Z]\w{2,60}\(\w{1,60}=|\w{1,30}=['"[]|(?:event: \S+\n)?data: \{)/.test(text);
 }
 
 /** Whether `words` fill a slot of a template: they follow a label, a tag or a line break, and end their line. */

@@ -16,7 +16,7 @@ export const responded: Metric = {
     if (response?.parts.some(isAnswer)) return 1;
     if (finish_reason === 'content_filter') return miss('A content filter blocked the response.');
     if (finish_reason === 'abandoned') return skip('The app stopped reading, or exited, before the answer came.');
-    if (unknown && answered) return { value: 1, explanation: 'The model wrote an answer, which was not recorded.' };
+    if (unknown && answered) return { value: 1, explanation: 'The run gave an answer, which was not recorded.' };
     if (unknown) return unknown;
     if (intermediate_events.at(-1)?.content.parts.some((part) => 'function_call' in part)) {
       return skip('The run ended by asking for a tool, so its answer may be in a later trace.');
