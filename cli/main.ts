@@ -2,6 +2,7 @@
 import { Command } from 'commander';
 import { VERSION } from '../server/version.ts';
 import { acceptGenkitArguments } from './app-options.ts';
+import { addBackup } from './backup.ts';
 import { addDatasetConvert } from './dataset-convert.ts';
 import { addDatasetExport } from './dataset-export.ts';
 import { addDatasetImport } from './dataset-import.ts';
@@ -18,6 +19,7 @@ import { addKeysCreate } from './keys-create.ts';
 import { addKeysList } from './keys-list.ts';
 import { addKeysRevoke } from './keys-revoke.ts';
 import { addMetricsList } from './metrics-list.ts';
+import { addRestore } from './restore.ts';
 import { addServe } from './serve.ts';
 import { addTracesDelete } from './traces-delete.ts';
 import { addTracesReprocess } from './traces-reprocess.ts';
@@ -42,6 +44,8 @@ const COMMANDS = [
   addKeysCreate,
   addKeysList,
   addKeysRevoke,
+  addBackup,
+  addRestore,
 ];
 
 const program = new Command('tracegrade')

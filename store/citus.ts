@@ -5,8 +5,13 @@ import type { Sql } from './schema.ts';
 /** Citus hashes the lane. This many shards split the 16 lanes evenly between two workers; its default gives 11 and 5. */
 const SHARDS = 13;
 
+const known = new WeakMap<Sql, boolean>();
+
 export async function hasCitus(db: Sql): Promise<boolean> {
-  return (await sql`select from pg_extension where extname = 'citus'`.execute(db)).rows.length > 0;
+  const has =
+    known.get(db) ?? (await sql`select from pg_extension where extname = 'citus'`.execute(db)).rows.length > 0;
+  known.set(db, has);
+  return has;
 }
 
 /** On Citus, spreads each table that has a lane over the workers, so that all rows of a lane lie together. */

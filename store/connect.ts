@@ -73,9 +73,14 @@ function lost(error: unknown): Error {
 /** Lets `COPY` pass through Kysely, and keeps a broken connection from going back to the pool. */
 function forKysely(client: pg.PoolClient, begin: string): PostgresPoolClient {
   let broken: Error | undefined;
+  // The rest of a failed COPY gets no answer, so PgBouncer would keep a server connection tied to this one.
+  let spent = false;
   const copy = (request: CopyRequest): Promise<unknown> =>
     new Promise((resolve, reject) => {
-      request.callback = (error) => (error ? reject(error) : resolve({ rows: [] }));
+      request.callback = (error) => {
+        spent ||= Boolean(error);
+        return error ? reject(error) : resolve({ rows: [] });
+      };
       client.query(request);
     });
   const query = async (text: string, values: unknown[]): Promise<unknown> => {
@@ -89,7 +94,7 @@ function forKysely(client: pg.PoolClient, begin: string): PostgresPoolClient {
       throw broken ?? error;
     }
   };
-  return { query, release: () => client.release(broken) } as PostgresPoolClient;
+  return { query, release: () => client.release(broken ?? spent) } as PostgresPoolClient;
 }
 
 const hexOf = (uuid: string): string => uuid.replaceAll('-', '');

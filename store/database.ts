@@ -54,7 +54,7 @@ export async function openDatabase(location: DatabaseLocation): Promise<Database
   return { ...engine, sql, pool, close };
 }
 
-function postgresAt(url: string): Engine {
+export function postgresAt(url: string): Engine {
   if (!/^postgres(ql)?:\/\//.test(url)) throw new UserError('the database URL must start with postgres://');
   // Read as it stands, such a URL has a piece of the password for its host or database, which errors then quote.
   if (/^\w+:\/\/[^/?#]*[/?#].*@/.test(url.replace(/[?&]\w+=[^&]*/g, ''))) {

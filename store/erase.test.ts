@@ -82,19 +82,29 @@ describeEngines('deleting', (engine) => {
     expect(write).not.toHaveBeenCalled();
   });
 
-  test('strips a turn from the scores that saw it as history, and keeps their values', async () => {
-    const flow = await ruleForNewFlow(server, {
-      metrics: ['multi_turn_safety'],
-      scope: 'session',
-      sessionQuietSeconds: 1,
-    });
-    const metrics = ['multi_turn_chat_quality', 'safety'];
-    await server.client.createRule({ body: { name: `${flow}turn`, filter: { flow }, metrics } });
-    const secret = newWord();
-    const turns = ['Hello', 'And?', secret, 'Bye'].map((prompt, i) =>
+  /** Rules come once all turns have settled, so that each is judged with its whole history. */
+  async function judgedSession(prompts, ...rules) {
+    const flow = newWord();
+    const turns = prompts.map((prompt, i) =>
       flowSpans({ flow, prompt, startMs: Date.now() - 9000 + i * 1000, attributes: { 'session.id': flow } }),
     );
     await server.settle(turns.flat());
+    for (const rule of rules) {
+      const name = newWord();
+      await server.client.createRule({ body: { name, filter: { flow }, ...rule } });
+      await server.client.backfillRule({ params: { name }, body: {} });
+    }
+    return { flow, turns };
+  }
+
+  test('strips a turn from the scores that saw it as history, and keeps their values', async () => {
+    const secret = newWord();
+    const { flow, turns } = await judgedSession(
+      ['Hello', 'And?', secret, 'Bye'],
+      { metrics: ['multi_turn_safety'], scope: 'session', sessionQuietSeconds: 1 },
+      { metrics: ['multi_turn_chat_quality', 'safety'] },
+    );
+    await server.idle();
     expect(JSON.stringify(await server.trace(idOf(turns[3])))).toContain(secret);
 
     await remove({ traceIds: [idOf(turns[2])] });
@@ -110,14 +120,11 @@ describeEngines('deleting', (engine) => {
   });
 
   test('drops the answers of judges that were reading the trace', async () => {
-    const [flow, secret] = [await ruleForNewFlow(server, { metrics: ['multi_turn_chat_quality'] }), newWord()];
-    const turns = ['Hello', secret, 'Bye'].map((prompt, i) =>
-      flowSpans({ flow, prompt, startMs: Date.now() - 9000 + i * 1000, attributes: { 'session.id': flow } }),
-    );
+    const secret = newWord();
     const events = new EventEmitter();
     const deleted = once(events, 'deleted').then(() => undefined);
     judge.respond = () => deleted;
-    await server.send(turns.flat());
+    const { turns } = await judgedSession(['Hello', secret, 'Bye'], { metrics: ['multi_turn_chat_quality'] });
     await expect.poll(() => judge.callsAbout(secret)).toHaveLength(2);
     await remove({ traceIds: [idOf(turns[1])] });
     events.emit('deleted');

@@ -6,7 +6,7 @@ import { distributeTables } from './citus.ts';
 import type { Sql } from './schema.ts';
 
 /** Keys of the advisory locks that let only one process at a time do a job. They last for a transaction. */
-export const LOCKS = { schema: 0x74677201, fold: 0x74677202 };
+export const LOCKS = { schema: 0x74677201, fold: 0x74677202, deltas: 0x74677203 };
 
 /** Applies the missing migrations, all or none. Several processes may do so at once. */
 export function migrate(db: Sql): Promise<void> {

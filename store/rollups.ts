@@ -69,6 +69,11 @@ export async function appendDeltas(
   }
 }
 
+/** No deltas are folded until the transaction ends. */
+export async function holdOffFolds(trx: Sql): Promise<void> {
+  await sql`select pg_advisory_xact_lock_shared(${LOCKS.deltas})`.execute(trx);
+}
+
 /** Folds all deltas into the hourly and daily rows, unless another process is doing so. */
 export async function foldDeltas(db: Sql): Promise<void> {
   for (const { name, keys, sums } of ROLLUPS) {
@@ -79,6 +84,7 @@ export async function foldDeltas(db: Sql): Promise<void> {
         trx,
       );
       if (!rows[0]?.mine) return;
+      await sql`select pg_advisory_xact_lock(${LOCKS.deltas})`.execute(trx);
       await skipSync(trx);
       await sql`
         with moved as (delete from ${sql.table(`${name}_deltas`)} returning *),

@@ -8,12 +8,13 @@ import type { Sql } from './schema.ts';
  */
 export async function readStatus(db: Sql): Promise<Status> {
   const { rows } = await sql<Status>`
-    select sum(traces) as traces, sum(spans) as spans,
-      (select coalesce(sum(cardinality(trace_ids)), 0) from notes) + (select count(*) from waiting_traces) + (
-        select count(*) from jobs
-        where due_at < now() + interval '3 minutes' and rule <> all(array(select name from rules where paused is not null))
-      ) as backlog
-    from lanes`.execute(db);
+    select sum(traces) as traces, sum(spans) as spans, sum(work) as backlog from (
+      select lane, traces, spans, 0 as work from lanes
+      union all select lane, 0, 0, cardinality(trace_ids) from notes
+      union all select lane, 0, 0, 1 from waiting_traces
+      union all select lane, 0, 0, 1 from jobs
+      where due_at < now() + interval '3 minutes' and rule not in (select name from rules where paused is not null)
+    ) by_lane`.execute(db);
   return rows[0] as Status;
 }
 

@@ -1,7 +1,8 @@
 import { type RawBuilder, sql } from 'kysely';
 import { type Filter, inStatistics, toDate } from '../model/filter.ts';
+import { hasCitus } from './citus.ts';
 import { all, matchesFilter } from './filter-sql.ts';
-import { DIMENSIONS, type Rollup } from './rollups.ts';
+import { DIMENSIONS, holdOffFolds, type Rollup } from './rollups.ts';
 import type { Sql } from './schema.ts';
 import { storedName } from './trace-writes.ts';
 
@@ -86,7 +87,10 @@ export async function readSums<Key extends string, Sum extends string>(
     from (${sql.join(parts, sql` union all `)}) parts
     group by ${sql.raw(['period', ...groupNames, ...keys].join())}
     having sum(${sql.ref(sums[0] as Sum)}) > 0`;
+  // Citus reads deltas and rollups at different moments, and would miss what is folded in between.
+  const racesFolds = folded.length > 0 && (await hasCitus(db));
   return db.transaction().execute(async (trx) => {
+    if (racesFolds) await holdOffFolds(trx);
     // The planner expects far more groups than there are, and would compile the query and sort its rows on disk.
     await sql`set local jit = off; set local work_mem = '64MB'; set local enable_sort = off`.execute(trx);
     return (await query.execute(trx)).rows;

@@ -56,8 +56,10 @@ async function* pagesOf(db: Sql, filter: Filter, size: number): AsyncGenerator<s
 export async function getTask(db: Sql, taskId: string): Promise<Task | undefined> {
   // Notes first: a cancellation between the two reads then cannot pass for work done.
   const queued = await sql<{ traces: number; jobs: number }>`
-    select coalesce(sum(cardinality(trace_ids)), 0) as traces, (select count(*) from jobs where task = ${taskId}) as jobs
-    from notes where task = ${taskId}`.execute(db);
+    select coalesce(sum(traces), 0) as traces, coalesce(sum(jobs), 0) as jobs from (
+      select lane, cardinality(trace_ids) as traces, 0 as jobs from notes where task = ${taskId}
+      union all select lane, 0, 1 from jobs where task = ${taskId}
+    ) by_lane`.execute(db);
   const { traces: left = 0, jobs = 0 } = queued.rows[0] ?? {};
   const [row] = (await sql<TaskRow>`select * from tasks where id = ${taskId}`.execute(db)).rows;
   if (!row) return undefined;

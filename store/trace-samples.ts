@@ -23,10 +23,13 @@ export async function sampleTraceIds(db: Sql, filter: Filter, size: number, seed
  * much later have no top span, and so are no finished runs.
  */
 export async function countUnsettled(db: Sql, by?: Date): Promise<{ count: number; by: Date }> {
-  const { rows } = await sql<{ count: number; by: Date }>`
-    select time as by,
-      (select coalesce(sum(cardinality(trace_ids)), 0) from notes where task is null and arrived_at <= time) +
-      (select count(*) from waiting_traces where since <= time and due_at <= time + interval '3 s') as count
-    from coalesce(${by ?? null}::timestamptz, now()) time`.execute(db);
-  return rows[0] as { count: number; by: Date };
+  // Rounded up, since a Date drops the microseconds.
+  const clock = sql<{ now: Date }>`select now() + interval '1 ms' as now`;
+  const time = by ?? ((await clock.execute(db)).rows[0]?.now as Date);
+  const { rows } = await sql<{ count: number }>`
+    select coalesce(sum(traces), 0) as count from (
+      select lane, cardinality(trace_ids) as traces from notes where task is null and arrived_at <= ${time}
+      union all select lane, 1 from waiting_traces where since <= ${time} and due_at <= ${new Date(time.getTime() + 3000)}
+    ) by_lane`.execute(db);
+  return { count: rows[0]?.count ?? 0, by: time };
 }

@@ -23,9 +23,15 @@ export function describeEngines(name, suite) {
 
 /** An empty database. `options` names it as the server's options do, and `flags` as its command line does. */
 export async function scratchDatabase(engine = ANY_ENGINE) {
+  const database = await emptyDatabase(engine);
+  if (engine === 'embedded') cpSync(await embeddedTemplate(), database.location.folder, { recursive: true });
+  return database;
+}
+
+/** Like `scratchDatabase`, but nothing has ever opened it. */
+export async function emptyDatabase(engine = ANY_ENGINE) {
   if (engine === 'embedded') {
     const folder = scratchFolder();
-    cpSync(await embeddedTemplate(), folder, { recursive: true });
     const remove = async () => rmSync(folder, { recursive: true, force: true });
     return { location: { folder }, options: { data: folder }, flags: ['--data', folder], remove };
   }

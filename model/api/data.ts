@@ -24,4 +24,11 @@ export const DATA_ROUTES = {
       runs: z.array(z.string()).describe('The runs that do'),
     }),
   },
+  getBackup: {
+    method: 'GET',
+    path: '/api/backup',
+    summary: 'The whole database at one moment, as a file for `tracegrade restore`',
+    role: 'admin',
+    response: 'file',
+  },
 } as const satisfies Record<string, Route>;

@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
@@ -12,10 +13,15 @@ import { type NewConnection, refuseConnection } from './port-socket.ts';
 import { checkRoom, DiskFull, INGEST_RESERVE_MB, OPENING_RESERVE_MB } from './room.ts';
 import { type DatabaseThread, startThread } from './thread.ts';
 
+/** The folder for the copies that backups and restores work on. */
+export const DRAFTS = 'drafts';
+
 /** Locks the data folder and runs the database in it. After a crash it is opened again, as Postgres itself would be. */
 export async function startEmbedded(folder: string): Promise<Engine> {
   await makePrivate(folder);
   const lock = await lockFolder(folder);
+  // A backup that was killed has left a copy of everything, deleted traces included.
+  await rm(join(folder, DRAFTS), { recursive: true, force: true });
   const data = join(folder, 'postgres');
   const open = async (): Promise<DatabaseThread> => {
     checkRoom(folder, OPENING_RESERVE_MB);
