@@ -12,9 +12,11 @@ export type Support = { words: number; phrases: number };
 /** The ids of what a claim consists of. */
 type Features = { words: number[]; trigrams: number[]; pairs: number[] };
 
+const reusedTable = new IdTable();
+
 /** Looks for the words, trigrams and neighbouring pairs of some claims, in one pass over the evidence. */
 export function supportIn(evidence: number[][], claims: number[][]): Support[] {
-  const table = new IdTable(3 * claims.reduce((sum, claim) => sum + claim.length, 0));
+  const table = reusedTable.clear(3 * claims.reduce((sum, claim) => sum + claim.length, 0));
   const features = claims.map((claim) => featuresOf(claim, table));
   const found: number[] = new Array(table.size).fill(0);
   for (const words of evidence) markFound(words, table, found);

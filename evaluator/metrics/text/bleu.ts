@@ -14,7 +14,7 @@ export const bleu: Metric = {
   range: [0, 1],
   score(evalCase) {
     const [responseText, referenceText] = [prepare(textOf(evalCase.response)), prepare(textOf(evalCase.reference))];
-    const vocabulary = new IdTable(responseText.length >> 2);
+    const vocabulary = reusedTable.clear(responseText.length >> 2);
     const response = tokensOf(responseText, vocabulary);
     const reference = tokensOf(referenceText, vocabulary);
     // A short answer is judged on the orders that it is long enough to have.
@@ -31,6 +31,7 @@ export const bleu: Metric = {
   },
 };
 
+const reusedTable = new IdTable();
 const tokensOf = tokenizer({
   // biome-ignore lint/suspicious/noControlCharactersInRegex: Python counts these as white space.
   gap: /[\p{White_Space}\x1c-\x1f]/u,

@@ -1,5 +1,7 @@
 import { IdTable } from './id-table.ts';
 
+const reusedTable = new IdTable();
+
 /** For n from 1 to `orders`, how many n-grams two texts share. One counts as often as it occurs in both. */
 export function sharedNGrams(a: number[], b: number[], vocabularySize: number, orders: number): number[] {
   const shared: number[] = [];
@@ -16,11 +18,12 @@ export function sharedNGrams(a: number[], b: number[], vocabularySize: number, o
     if (n === orders) return shared;
 
     // An n-gram is a shorter one and a token. -1 stands for any that `b` lacks.
-    const table = new IdTable(b.length);
-    const [longerA, longerB]: [number[], number[]] = [[], []];
-    for (let i = 0; i + n < b.length; i++) longerB.push(table.add(gramsB[i] ?? 0, b[i + n] ?? 0));
-    for (let i = 0; i + n < a.length; i++)
-      longerA.push(gramsA[i] === -1 ? -1 : table.find(gramsA[i] ?? 0, a[i + n] ?? 0));
+    const table = reusedTable.clear(b.length);
+    const longerA: number[] = new Array(Math.max(0, a.length - n));
+    const longerB: number[] = new Array(Math.max(0, b.length - n));
+    for (let i = 0; i < longerB.length; i++) longerB[i] = table.add(gramsB[i] ?? 0, b[i + n] ?? 0);
+    for (let i = 0; i < longerA.length; i++)
+      longerA[i] = gramsA[i] === -1 ? -1 : table.find(gramsA[i] ?? 0, a[i + n] ?? 0);
     [gramsA, gramsB, size] = [longerA, longerB, table.size];
   }
 }

@@ -16,6 +16,7 @@ export type RougeOptions = {
   passMark?: number;
 };
 
+const reusedTable = new IdTable();
 const tokensOf = tokenizer({ gap: /[^\p{L}\p{N}]/u });
 
 /** The F1 score of Google's rouge-score, with the letters of every script: `rouge({ type: 'l', stem: true })`. */
@@ -34,7 +35,7 @@ export function rouge({ type, stem = false, name, passMark }: RougeOptions): Met
 }
 
 function f1(responseText: string, referenceText: string, type: RougeOptions['type']): number {
-  const vocabulary = new IdTable(responseText.length >> 2);
+  const vocabulary = reusedTable.clear(responseText.length >> 2);
   if (type === 'l_sum') {
     const [response, reference] = [linesOf(responseText, vocabulary), linesOf(referenceText, vocabulary)];
     const total = response.concat(reference).reduce((sum, line) => sum + line.length, 0);

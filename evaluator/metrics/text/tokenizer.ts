@@ -27,6 +27,12 @@ export function tokenizer(rules: TokenRules): (text: string, vocabulary: IdTable
     let low = 0;
     for (let i = 0, end = text.length; i < end; i++) {
       let code = codeAt(text, i);
+      // Most characters only go on with a word.
+      if (open === IN_WORD && code < 0xd800 && kinds[code] === IN_WORD) {
+        high = mix(high, code);
+        low = Math.imul(low ^ code, 0x01000193);
+        continue;
+      }
       if (code >= 0xd800) code = text.codePointAt(i) ?? code;
       let kind = kinds[code] || classify(code);
       if (kind === DEPENDS) kind = rules.depends?.standsAlone(text, i) ? ALONE : IN_WORD;
