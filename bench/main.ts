@@ -3,12 +3,14 @@ import { messageOf } from '../model/text.ts';
 import { collector, protocols } from './groups/collector.ts';
 import { instrumentation, text } from './groups/library.ts';
 import { million } from './groups/million.ts';
-import { latency, memory, peers, pipeline, start } from './groups/pipeline.ts';
+import { againstPeer, latency, memory, pipeline, start } from './groups/pipeline.ts';
 import { backlog, interfaces, responsive, shapes } from './groups/wide.ts';
 import { benchmark, type Settings } from './harness/benchmark.ts';
 import type { Group } from './harness/run.ts';
+import { MLFLOW, PHOENIX } from './peers/python-servers.ts';
 
-const CORE = { instrumentation, text, collector, protocols, pipeline, peers, latency, memory, start };
+const PEERS = { phoenix: againstPeer(PHOENIX), mlflow: againstPeer(MLFLOW) };
+const CORE = { instrumentation, text, collector, protocols, pipeline, ...PEERS, latency, memory, start };
 const WIDE = { shapes, interfaces, responsive };
 const GROUPS: Record<string, Group> = { ...CORE, ...WIDE, million, backlog };
 const SETS = new Map([

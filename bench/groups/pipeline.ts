@@ -16,7 +16,7 @@ import {
 import { type Load, loadOf, makeBatches, type Phases, protobufOfRun, replays } from '../harness/traffic.ts';
 import { send } from '../load.ts';
 import { genkitRate } from '../peers/genkit.ts';
-import { MLFLOW, PHOENIX, pythonServerRate } from '../peers/python-servers.ts';
+import { type PythonServer, pythonServerRate } from '../peers/python-servers.ts';
 
 /** The spans a second that end up stored, reconstructed, scored and searchable. */
 export async function endToEndRate(server: Server, { warmUp, timed }: Phases<Load>): Promise<number> {
@@ -65,17 +65,17 @@ export const pipeline: Group = {
   },
 };
 
-export const peers: Group = {
-  summary: 'The same, against Phoenix and MLflow storing in the same Postgres',
-  async *measure(run) {
-    for (const peer of [PHOENIX, MLFLOW]) {
+export function againstPeer(peer: PythonServer): Group {
+  return {
+    summary: `Stored, reconstructed, scored and searchable, against ${peer.name} storing in the same Postgres`,
+    async *measure(run) {
       const theirs = { name: peer.name, value: await pythonServerRate(run, peer) };
       const [postgres, embedded] = [await onPostgres(run), await onEmbedded(run)];
       yield { what: 'Postgres', value: postgres.rate, unit: 'spans/s', against: { ...theirs, goal: { least: 60 } } };
       yield { what: 'Embedded', value: embedded.rate, unit: 'spans/s', against: { ...theirs, goal: { least: 25 } } };
-    }
-  },
-};
+    },
+  };
+}
 
 const LATENCY_SECONDS = 12;
 // Asking sooner or more often would be a load of its own. Both can only make a delay look longer.

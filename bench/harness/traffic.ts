@@ -52,7 +52,8 @@ export type Stamp = { salt: string; shiftMs?: number; signal?: Signal };
 /** A copy of a protobuf request with other trace ids and times. It costs a hundredth of making new traffic. */
 export function restamp(request: ExportRequest, { salt, shiftMs = 0, signal = 'traces' }: Stamp): ExportRequest {
   const body = Buffer.from(request.body);
-  const mask = createHash('sha256').update(salt).digest();
+  // Not SHA-256, of which the workload makes its ids: a mask equal to an id would leave zeros.
+  const mask = createHash('sha512').update(salt).digest();
   const shift = BigInt(Math.round(shiftMs)) * 1_000_000n;
   const { traceId, times } = FIELDS[signal];
   const reader = protobuf.Reader.create(body);

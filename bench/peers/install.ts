@@ -41,7 +41,7 @@ export async function installPython({ versions }: Bench, name: string, packages:
   );
   const print = (code: string): string => spawnSync(pythonIn(folder), ['-c', code], { encoding: 'utf8' }).stdout.trim();
   versions.set('Python', print('import platform; print(platform.python_version())'));
-  for (const bare of packages.map((spec) => spec.replace(/\[.*/, ''))) {
+  for (const bare of packages.map((spec) => spec.replace(/[[<].*/, ''))) {
     versions.set(bare, print(`from importlib.metadata import version; print(version('${bare}'))`));
   }
   return pythonIn(folder);

@@ -31,7 +31,8 @@ main()
 
 export const PHOENIX: PythonServer = {
   name: 'Phoenix',
-  packages: ['arize-phoenix[pg]'],
+  // Phoenix 20 imports a class that version 1.46 of this SDK dropped. Its own image has 1.45.
+  packages: ['arize-phoenix[pg]', 'opentelemetry-sdk<1.46'],
   launch: ({ port, sparePort, database, folder }) => ({
     command: ['python', '-c', PHOENIX_ON_LOOPBACK, 'serve'],
     env: {
