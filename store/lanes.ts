@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
-import { type RawBuilder, sql } from 'kysely';
+import { type RawBuilder, sql, type UpdateObject } from 'kysely';
 import { groupBy } from '../model/group-by.ts';
-import type { Sql } from './schema.ts';
+import type { Sql, Tables } from './schema.ts';
 
 const LANE_COUNT = 16;
 export const ALL_LANES = Array.from({ length: LANE_COUNT }, (_, lane) => lane);
@@ -33,6 +33,13 @@ export function groupByLane<T>(items: Iterable<T>, traceIdOf: (item: T) => strin
 }
 
 const leaseEnd = sql<Date>`now() + ${sql.lit(`${LEASE_MS} ms`)}::interval`;
+
+const ended = (): UpdateObject<Tables, 'lanes'> => ({
+  token: newToken(),
+  leased_until: sql`now()`,
+  unfinished: 0,
+  suspects: [],
+});
 
 /** Gives undefined if another evaluator holds the lane. */
 export async function leaseLane(db: Sql, lane: number): Promise<Lease | undefined> {
@@ -68,7 +75,7 @@ export async function finishLease(db: Sql, { lane, token }: Lease, write: (trx: 
     // A new token keeps a late renewal from taking the lane again. The row stays locked until the commit.
     const held = await trx
       .updateTable('lanes')
-      .set({ token: newToken(), leased_until: sql`now()`, unfinished: 0, suspects: [] })
+      .set(ended())
       .where('lane', '=', lane)
       .where('token', '=', token)
       .returning('lane')
@@ -88,7 +95,7 @@ export async function lockLanes(trx: Sql, lanes: number[]): Promise<void> {
 /** Locks lanes, given in order, and keeps the batches that are under way in them from committing. They are done again. */
 export async function revokeLeases(trx: Sql, lanes: number[]): Promise<void> {
   for (const lane of lanes) {
-    await sql`update lanes set token = token + 1, leased_until = now() where lane = ${lane}`.execute(trx);
+    await trx.updateTable('lanes').set(ended()).where('lane', '=', lane).execute();
   }
 }
 

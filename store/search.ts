@@ -1,4 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
+import { hasCitus } from './citus.ts';
 import type { Sql } from './schema.ts';
 
 // Words are found here and not by Postgres, whose parser is slower, depends on the locale, and sees a whole Chinese
@@ -58,5 +59,9 @@ export function matchesSearch(search: string): RawBuilder<boolean> {
  * fraction of the work of doing it in small steps as they are written, and holds up no batch.
  */
 export async function indexNewWords(db: Sql): Promise<void> {
-  await sql`select gin_clean_pending_list('trace_texts_words_idx')`.execute(db);
+  const onShard = `select gin_clean_pending_list(replace('%s', 'trace_texts', 'trace_texts_words_idx')::regclass)`;
+  const clean = (await hasCitus(db))
+    ? sql`select run_command_on_shards('trace_texts', ${onShard})`
+    : sql`select gin_clean_pending_list('trace_texts_words_idx')`;
+  await clean.execute(db);
 }

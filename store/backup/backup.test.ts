@@ -38,7 +38,7 @@ async function kept(scratch) {
   return database;
 }
 
-describe.skipIf(CITUS_WORKERS.length > 0)('backups', () => {
+describe.skipIf(CITUS_WORKERS.length > 0)('backups', { timeout: 180_000 }, () => {
   describeEngines('a running server', (engine) => {
     const server = serverForSuite(() => ({ engine }));
 
@@ -124,7 +124,7 @@ describe.skipIf(CITUS_WORKERS.length > 0)('backups', () => {
     expect((await allRows((await opened({ location: { folder: join(cwd, '.tracegrade') } })).sql)).traces).toHaveLength(
       1,
     );
-  }, 180_000);
+  });
 
   test('a faulty file is refused, and leaves the target empty', async () => {
     const scratch = await kept(scratchDatabase());
