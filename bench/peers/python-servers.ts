@@ -54,7 +54,13 @@ export const MLFLOW: PythonServer = {
   packages: ['mlflow', 'psycopg2-binary'],
   headers: { 'x-mlflow-experiment-id': '0' },
   launch: ({ port, database }) => ({
-    command: ['mlflow', 'server', '--host=127.0.0.1', `--port=${port}`, `--backend-store-uri=${database}`],
+    command: [
+      'mlflow',
+      'server',
+      '--host=127.0.0.1',
+      `--port=${port}`,
+      `--backend-store-uri=${database.replace(':', '+psycopg2:')}`,
+    ],
     env: {
       MLFLOW_DISABLE_TELEMETRY: 'true',
       DO_NOT_TRACK: 'true',

@@ -18,7 +18,7 @@ const TARGET = 'echo';
 
 export async function interfaceCases(run: Run): Promise<Figure[]> {
   const place = { folder: newFolder(run) };
-  writeFileSync(join(place.folder, 'echo.mjs'), 'export default (text) => text;');
+  writeFileSync(join(place.folder, 'echo.mjs'), `export const ${TARGET} = (text) => text;`);
   const config = { targets: { [TARGET]: { module: 'echo.mjs' } } };
   writeFileSync(join(place.folder, 'tracegrade.config.ts'), `export default ${JSON.stringify(config)};`);
   const count = sized(run.bench, 100_000);
