@@ -10,6 +10,7 @@ import { otlpJson } from './spans.ts';
 
 const QUICK = {
   quietMs: 30,
+  roundMs: 20,
   incompleteQuietMs: 400,
   longestMs: 5000,
   paidQuietMs: 60,

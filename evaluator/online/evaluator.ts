@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '../../model/log.ts';
 import { repeat } from '../../model/repeat.ts';
 import { leaseLane } from '../../store/lanes.ts';
@@ -35,8 +36,11 @@ export async function runEvaluator(evaluation: Evaluation, signal: AbortSignal, 
 /** Gives true if there may be more to do at once. */
 async function settleDueLanes(evaluation: Evaluation, signal: AbortSignal): Promise<boolean> {
   const { db, settings } = evaluation;
-  const lanes = (await lanesWithWork(db, settings.timing.quietMs)).values();
-  const started = performance.now();
+  const due = await lanesWithWork(db, settings.timing.quietMs);
+  if (due.length === 0) return false;
+  const lanes = due.values();
+  // A batch costs some twenty statements however small it is, so work is left to gather between quick rounds.
+  const gathered = sleep(settings.timing.roundMs);
   const work = async (): Promise<void> => {
     for (const lane of lanes) {
       const lease = signal.aborted ? undefined : await leaseLane(db, lane);
@@ -46,6 +50,6 @@ async function settleDueLanes(evaluation: Evaluation, signal: AbortSignal): Prom
   for (const outcome of await Promise.allSettled(Array.from({ length: CONCURRENT_LANES }, work))) {
     if (outcome.status === 'rejected') throw outcome.reason;
   }
-  // After a quick round, a pause lets work gather into larger and cheaper batches.
-  return performance.now() - started > 400;
+  await gathered;
+  return true;
 }
