@@ -6,6 +6,9 @@ import { syncPath } from './sync-path.ts';
 
 // Made in memory and copied out, which is twice as quick as PGlite's own way through a tar file.
 const pglite = await PGlite.create({ initDbStartParams: ['--no-sync', '-c', 'shared_buffers=1MB'] });
+// The templates are never used, and are two thirds of the files to sync.
+await pglite.exec('update pg_database set datistemplate = false');
+for (const name of ['template0', 'template1']) await pglite.exec(`drop database ${name}`);
 const { FS } = pglite.Module;
 await pglite.close();
 

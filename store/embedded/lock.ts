@@ -5,6 +5,7 @@ import { connect, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../model/errors.ts';
 
 // The lock is a listening socket in the folder. Unlike a process id or a heartbeat, it is held for exactly as long as
@@ -25,8 +26,11 @@ export class FolderInUse extends UserError {
   }
 }
 
+/** What a process answers until it has the lock. */
+const TRYING = '?';
+
 export async function lockFolder(folder: string): Promise<FolderLock> {
-  let announcement = '';
+  let announcement = TRYING;
   const server = createServer((socket) => socket.on('error', () => {}).end(announcement)).unref();
   const name = `${randomBytes(4).toString('hex')}.lock`;
   const release = async (): Promise<void> => {
@@ -39,14 +43,17 @@ export async function lockFolder(folder: string): Promise<FolderLock> {
       // Listening comes before looking, so of two that start at once at least one sees the other.
       for (const other of await names()) {
         if (pathOf(other) === pathOf(name)) continue;
-        if ((await ask(pathOf(other))) !== undefined) throw new FolderInUse(folder);
+        if (await isInTheWay(pathOf(other), other > name)) throw new FolderInUse(folder);
         await rm(join(folder, other), { force: true });
       }
+      // In the instant before it listened, another process may have taken this socket for a dead one.
+      if (!(await names()).some((found) => pathOf(found) === pathOf(name))) throw new FolderInUse(folder);
     });
   } catch (error) {
     await release();
     throw (error as NodeJS.ErrnoException).code === 'EADDRINUSE' ? new FolderInUse(folder) : error;
   }
+  announcement = '';
   return {
     announce: (message) => {
       announcement = message;
@@ -59,8 +66,14 @@ export async function lockFolder(folder: string): Promise<FolderLock> {
 export async function askHolder(folder: string): Promise<string | undefined> {
   return withSocketPaths(folder, async (pathOf, names) => {
     const answers = await Promise.all((await names()).map((name) => ask(pathOf(name))));
-    return answers.find((answer) => answer !== undefined);
+    return answers.map((answer) => (answer === TRYING ? '' : answer)).find((answer) => answer !== undefined);
   });
+}
+
+/** Of two that are trying at once, the one that `yields` gives way, and the other waits for it to go. */
+async function isInTheWay(path: string, yields: boolean): Promise<boolean> {
+  while (yields && (await ask(path)) === TRYING) await sleep(10);
+  return (await ask(path)) !== undefined;
 }
 
 async function ask(path: string): Promise<string | undefined> {
