@@ -35,6 +35,14 @@ export async function deleteAlert(db: Sql, name: string): Promise<void> {
     update incidents set resolved_at = now() where alert = ${name} and resolved_at is null`.execute(db);
 }
 
+/** Ends the incidents of alerts that have left the config. */
+export async function resolveOrphans(db: Sql, configured: Alert[]): Promise<void> {
+  await sql`
+    update incidents set resolved_at = now()
+    where resolved_at is null and alert <> all(${configured.map(({ name }) => name)}::text[]) and
+      alert not in (select name from alerts)`.execute(db);
+}
+
 /** Gives undefined if the slice has an open incident already, as when another process was first. */
 export async function openIncident(
   trx: Sql,

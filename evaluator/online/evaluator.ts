@@ -25,9 +25,7 @@ export async function runEvaluator(evaluation: Evaluation, signal: AbortSignal, 
   await Promise.all([
     every(120, 'settling traces', () => settleDueLanes(evaluation, signal)),
     every(3000, 'folding statistics', () => foldDeltas(db)),
-    every(timing.alertEveryMs, 'checking alerts', () =>
-      checkAlerts(db, { ...settings, metrics: context.metrics }, log),
-    ),
+    every(timing.alertEveryMs, 'checking alerts', () => checkAlerts(db, { ...settings, ...context }, log)),
     ...[false, true].map((paid) => new JobWorker(evaluation, paid, log).run(signal)),
     ...destinations.map((to) => every(500, `sending to ${to.name}`, () => deliverNext(db, to, timing, signal, log))),
   ]);

@@ -2,6 +2,7 @@ import { createHmac } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
+import { sql } from 'kysely';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { describeEngines } from '../../../testing/databases.ts';
 import { serverForSuite } from '../../../testing/server.ts';
@@ -93,6 +94,55 @@ describeEngines('alerts', (engine) => {
 
     await release('10.1', traffic('qa', 20, 1, 100));
     await expect.poll(() => messagesOf(name).map(({ body }) => body.type)).toEqual(['alert.firing', 'alert.resolved']);
+  });
+
+  const incidentsOf = async (name) =>
+    (await server.client.listAlerts()).incidents.filter(({ alert }) => alert === name);
+  const openOf = async (name) => (await incidentsOf(name)).filter(({ resolvedMs }) => resolvedMs === null);
+  /** Alerts are checked in the order of their names, so when a later one has fired, the others have been checked. */
+  const checked = async () => {
+    for (const round of [1, 2]) {
+      const name = await create({ name: `z${round}${newId(4)}`, threshold: { above: -1 }, webhook: undefined });
+      await expect.poll(() => openOf(name)).toHaveLength(1);
+      await server.client.deleteAlert({ params: { name } });
+    }
+  };
+
+  test('does not announce a bad release again once it has resolved', async () => {
+    const service = newId(4);
+    const release = (version, spans) => server.settle(spans, { 'service.name': service, 'service.version': version });
+    await release('1', traffic('qa', 200, 10, 300));
+    await release('2', traffic('qa', 100, 40, 200));
+    const name = await create({ filter: { service }, drop: 'version' });
+    await expect.poll(() => openOf(name)).toHaveLength(1);
+    await sql`update incidents set resolved_at = now() where alert = ${name}`.execute(server.db);
+    await checked();
+    expect(await incidentsOf(name)).toHaveLength(1);
+  });
+
+  test('keeps a latency alert open while the figure hovers at its threshold', async () => {
+    const flow = newId(4);
+    await server.settle([...flowSpans({ flow, durationMs: 1000 }), ...flowSpans({ flow, durationMs: 1000 })]);
+    const alert = (above) => ({ filter: { flow }, metric: 'latency_p95_ms', threshold: { above } });
+    const name = await create(alert(990));
+    const change = (above) => server.client.replaceAlert({ params: { name }, body: { name, ...alert(above) } });
+    await expect.poll(() => openOf(name)).toHaveLength(1);
+    await change(1010);
+    await checked();
+    expect(await openOf(name)).toHaveLength(1);
+    await change(1200);
+    await expect.poll(() => openOf(name)).toEqual([]);
+  });
+
+  test('resolves the incidents of an alert that has changed its kind or is gone', async () => {
+    const flow = newId(4);
+    await server.settle(traffic(flow, 20, 20, 5));
+    const alert = { filter: { flow }, metric: 'responded' };
+    const [name, gone] = await Promise.all([1, 2].map(() => create({ ...alert, threshold: { below: 0.9 } })));
+    await expect.poll(async () => [...(await openOf(name)), ...(await openOf(gone))]).toHaveLength(2);
+    await server.client.replaceAlert({ params: { name }, body: { name, ...alert, drop: 'period' } });
+    await sql`delete from alerts where name = ${gone}`.execute(server.db);
+    await expect.poll(async () => [...(await openOf(name)), ...(await openOf(gone))]).toEqual([]);
   });
 
   test("fires on a threshold only when it is sure, and keeps a flow's name as text in Slack", async () => {

@@ -1,10 +1,13 @@
+import { EXTERNAL_VERSION } from '../../../model/score.ts';
+import { versionOf } from '../../metrics/score-case.ts';
 import { hasRecovered } from '../../stats/drop.ts';
 import { lookBack } from '../../stats/periods.ts';
 import { describeFault, type Watch, watchPeriods, watchVersions } from '../insights/problems.ts';
 import type { Series } from '../insights/series.ts';
+import { metricBehind } from '../read-stats.ts';
 import { type Check, type Reading, sliceKeyOf } from './reading.ts';
 
-export async function readDrops({ db, registry, alert, latest, now }: Check): Promise<Map<string, Reading>> {
+export async function readDrops({ db, registry, models, alert, latest, now }: Check): Promise<Map<string, Reading>> {
   const watch: Watch = {
     db,
     registry,
@@ -15,20 +18,22 @@ export async function readDrops({ db, registry, alert, latest, now }: Check): Pr
   };
   // A fall that was reported and has healed is not found again.
   const resolvedMsOf = (series: Series): number => latest.get(sliceKeyOf(series))?.incident.resolvedMs ?? 0;
-  const watched = await (alert.drop === 'version' ? watchVersions(watch) : watchPeriods(watch, resolvedMsOf));
+  const watched = await (alert.drop === 'version' ? watchVersions : watchPeriods)(watch, resolvedMsOf);
+  // An older version of a metric gets no more scores, so it could never be seen to recover.
+  const metric = metricBehind(registry, alert.metric);
+  const current = watched.filter(
+    ({ series: { version } }) => !metric || version === EXTERNAL_VERSION || version === versionOf(metric, models),
+  );
   const periodEnds = [...lookBack(now).slice(1), Infinity];
-  const readings = watched.map(({ series, exposure, fault }): [string, Reading] => {
+  const readings = current.map(({ series, exposure, fault }): [string, Reading] => {
     const key = sliceKeyOf(series);
     const { incident, level = null } = latest.get(key) ?? {};
     const sinceFiring = series.periods.filter((_, i) => (periodEnds[i] as number) > (incident?.firedMs ?? 0));
-    const healthy = level !== null && hasRecovered(sinceFiring, level, exposure);
-    const isNews = fault && (alert.drop === 'period' || !healthy);
+    // An incident has no level if its alert was a threshold when it fired.
+    const healthy = level === null || hasRecovered(sinceFiring, level, exposure);
     return [
       key,
-      {
-        healthy,
-        fault: isNews ? { level: fault.level, describe: () => describeFault(watch, series, fault) } : undefined,
-      },
+      { healthy, fault: fault && { level: fault.level, describe: () => describeFault(watch, series, fault) } },
     ];
   });
   return new Map(readings);

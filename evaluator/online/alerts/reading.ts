@@ -1,6 +1,7 @@
 import type { Alert, Problem } from '../../../model/alert.ts';
 import type { StoredIncident } from '../../../store/alerts.ts';
 import type { Sql } from '../../../store/schema.ts';
+import type { Models } from '../../judge/lending.ts';
 import { hashJson } from '../../metrics/canonical-json.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';
 
@@ -8,6 +9,7 @@ import type { MetricRegistry } from '../../metrics/registry.ts';
 export type Check = {
   db: Sql;
   registry: MetricRegistry;
+  models: Models;
   alert: Alert;
   latest: Map<string, StoredIncident>;
   now: number;

@@ -24,7 +24,7 @@ const TRAFFIC: Record<string, { column: 'error' | 'duration_ms' | 'cost_usd'; of
 
 /** A slice is at fault when its whole 95% interval is past the threshold, and healthy when its estimate is not. */
 export async function readThresholds(
-  { db, registry, alert, now }: Check,
+  { db, registry, alert, latest, now }: Check,
   threshold: Threshold,
 ): Promise<Map<string, Reading>> {
   const { metric, by } = alert;
@@ -66,8 +66,11 @@ export async function readThresholds(
         };
       };
       const isCertain = (traffic || count > 1) && isPast(low ?? mean) && isPast(high ?? mean);
-      readings.set(sliceKeyOf({ metric, version, slice }), {
-        healthy: !isPast(mean),
+      const key = sliceKeyOf({ metric, version, slice });
+      // With no interval to keep firing and resolving apart, a figure that hovers at the threshold would flap.
+      const margin = low === null && (latest.get(key)?.incident.firedMs ?? 0) > filter.from ? 0.1 : 0;
+      readings.set(key, {
+        healthy: !isPast(mean * (1 + margin)) && !isPast(mean * (1 - margin)),
         fault: isCertain ? { describe } : undefined,
       });
     }

@@ -36,8 +36,11 @@ export async function watchPeriods(watch: Watch, earliestOf: (series: Series) =>
   });
 }
 
-/** Compares the latest version of each service with the one before it, slice by slice. */
-export async function watchVersions(watch: Watch): Promise<Watched[]> {
+/** Compares the latest version of each service with the one before it, slice by slice, from `earliestOf` on. */
+export async function watchVersions(
+  watch: Watch,
+  earliestOf: (series: Series) => number = () => 0,
+): Promise<Watched[]> {
   const { all, periodStarts } = await readHistory(watch, [...new Set<GroupBy>(['service', ...watch.by, 'version'])]);
   const releases = await readReleases(watch.db, watch.filter);
   const rankOf = ({ slice }: Series): number =>
@@ -49,7 +52,9 @@ export async function watchVersions(watch: Watch): Promise<Watched[]> {
   return [...lines.values()].map((line) => {
     const [series, previous] = line.sort((a, b) => rankOf(b) - rankOf(a)) as [Series, Series?];
     const exposure = exposureOf(series.periods, periodStarts, watch.now, lines.size);
-    const fault = previous && faultAgainst(totalOf(previous), series, exposure);
+    const earliest = earliestOf(series);
+    const periods = series.periods.filter((_, i) => (periodStarts[i] as number) >= earliest);
+    const fault = previous && faultAgainst(totalOf(previous), { ...series, periods }, exposure);
     return {
       series,
       exposure,
