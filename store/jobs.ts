@@ -13,6 +13,7 @@ export const JOB_LEASE_MS = 12_000;
 export type NewJob = ScoreKey & {
   /** The rule whose budget pays. */
   rule: string;
+  /** 0 if no rule has chosen it anew, and it only checks that a score still holds. */
   probability: number;
   /** The most calls to models that it makes. */
   calls: number;
@@ -53,15 +54,20 @@ export async function readAsked(
   traceIds: string[],
 ): Promise<Omit<NewJob, 'session' | 'task' | 'due_at'>[]> {
   if (traceIds.length === 0) return [];
-  const columns = ['trace_id', 'lane', 'scope', 'span_id', 'metric', 'rule', 'probability', 'calls'] as const;
+  const columns = ['trace_id', 'lane', 'scope', 'span_id', 'metric', 'rule', 'calls'] as const;
   const these = ofTraces(lane, traceIds);
   return db
     .selectFrom('scores')
-    .select(columns)
+    .select([...columns, sql<number>`0::float8`.as('probability')])
     .where(these)
     .where('superseded_at', 'is', null)
     .where('session_key', 'is', null)
-    .unionAll(db.selectFrom('jobs').select(columns).where(these))
+    .unionAll(
+      db
+        .selectFrom('jobs')
+        .select([...columns, 'probability'])
+        .where(these),
+    )
     .execute();
 }
 
@@ -129,9 +135,11 @@ const idleBackground = (rule: string): RawBuilder<boolean> =>
 
 /** Lets a rule's background jobs wait for the next day's budget. */
 export async function postponeBackground(db: Sql, rule: string): Promise<void> {
+  const tomorrow = sql`date_bin('1 day', now(), 'epoch') + interval '1 day'`;
   await sql`
-    update jobs set due_at = date_bin('1 day', now(), 'epoch') + interval '1 day'
-    where ${idleBackground(rule)} and calls > 0`.execute(db);
+    update jobs set due_at = ${tomorrow} where ${idleBackground(rule)} and calls > 0 and due_at < ${tomorrow}`.execute(
+    db,
+  );
 }
 
 export async function resumeBackground(db: Sql, rule: string): Promise<void> {

@@ -99,7 +99,9 @@ export async function changeScores(trx: Sql, lane: number, changes: ScoreChanges
         (scores.trace_id, scores.scope, scores.span_id, scores.metric) =
         (given.trace_id, given.scope, given.span_id, given.metric)`.execute(trx);
   };
-  await update('superseded_at = now()', superseded);
+  // A trace that a late span moved to another session may still hold the first one's score.
+  const replaced = added.filter(({ session_key }) => session_key).map(({ score: _score, ...key }) => key);
+  await update('superseded_at = now()', [...superseded, ...replaced]);
   await update('probability = greatest(scores.probability, given.probability)', reweighted);
   if (added.length > 0) {
     const rows = added.map((row) => ({ ...row, score: sql<Score>`${JSON.stringify(row.score, storable)}` }));

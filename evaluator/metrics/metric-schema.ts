@@ -52,7 +52,9 @@ const shape = {
     .optional(),
   better: z.enum(['higher', 'lower', 'zero']).optional(),
   passMark: z.number().optional(),
-  needs: z.strictObject({ judge: z.int().min(1).optional(), embedder: z.int().min(1).optional() }).optional(),
+  needs: z
+    .strictObject({ judge: z.int().min(1).max(10_000).optional(), embedder: z.int().min(1).max(10_000).optional() })
+    .optional(),
   score: z.custom<Metric['score']>((value) => typeof value === 'function', 'must be a function of the case'),
 } satisfies Record<keyof Metric, z.ZodType>;
 

@@ -98,7 +98,7 @@ function toScore(metric: Metric, verdict: unknown): Score {
       : scored(metric, value ?? verdict, passed, explanation),
   );
   if (details !== undefined) score.details = parseJson(JSON.stringify(details)) ?? null;
-  if (usage) score.usage = usage as ScoreUsage;
+  if (usage) score.usage = parseJson(JSON.stringify(usage)) as ScoreUsage | undefined;
   return score;
 }
 

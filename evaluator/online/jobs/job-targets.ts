@@ -10,12 +10,38 @@ import { reconstruct } from '../../reconstruct/reconstruct.ts';
 import { stepsOf, subtrace } from '../../reconstruct/steps.ts';
 import { type LoadedTrace, loadTraces } from '../load-traces.ts';
 import { conversationOf, findConversation, loadTurns, withSessionHistory } from '../session-history.ts';
-import type { JobTarget } from './run-job.ts';
+import { isGivenUp, type JobTarget } from './run-job.ts';
 
 const MAX_SESSION_TRACES = 100;
 
-/** Each of a lane's jobs with what it scores, which is undefined if that is gone. */
+/** Each of a lane's jobs with what it scores, which is undefined if that is gone or the job is given up. */
 export async function* loadTargets(
+  db: Sql,
+  lane: number,
+  jobs: JobRow[],
+  registry: MetricRegistry,
+): AsyncGenerator<[JobRow, JobTarget | undefined]> {
+  // Jobs that have failed before are loaded one by one, so that one that cannot be loaded takes no other with it.
+  const isDoubtful = ({ attempts }: JobRow): boolean => attempts > 2;
+  for (const job of jobs.filter(isGivenUp)) yield [job, undefined];
+  yield* loadTogether(
+    db,
+    lane,
+    jobs.filter((job) => !isDoubtful(job)),
+    registry,
+  );
+  const errors: unknown[] = [];
+  for (const job of jobs.filter((job) => isDoubtful(job) && !isGivenUp(job))) {
+    try {
+      yield* loadTogether(db, lane, [job], registry);
+    } catch (error) {
+      errors.push(error);
+    }
+  }
+  if (errors.length > 0) throw errors[0];
+}
+
+async function* loadTogether(
   db: Sql,
   lane: number,
   jobs: JobRow[],

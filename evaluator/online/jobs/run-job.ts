@@ -31,8 +31,12 @@ export type JobSetting = {
   signal: AbortSignal;
 };
 
-/** A job that has been claimed this often has probably been killing its workers. */
 const MAX_ATTEMPTS = 10;
+
+/** A job that has been claimed this often cannot be loaded, or has been killing its workers. */
+export function isGivenUp({ attempts }: JobRow): boolean {
+  return attempts > MAX_ATTEMPTS;
+}
 
 export async function runJob(
   job: JobRow,
@@ -42,36 +46,30 @@ export async function runJob(
 ): Promise<JobResult> {
   const { metrics, models } = context;
   const metric: Metric | undefined = metrics.list().find(({ name }) => name === job.metric);
-  if (!target) return { job, known, kind: 'dropped' };
+  const chosen = job.probability > 0;
+  if (isGivenUp(job) && metric && chosen && !job.session) {
+    const reason = `Given up: it was started ${MAX_ATTEMPTS} times and never ended.`;
+    const score: Score = { metric: metric.name, version: versionOf(metric, models), status: 'failed', reason };
+    return { job, known, kind: 'scored', traceId: job.trace_id, score, hash: '' };
+  }
+  if (!target || !(known || chosen)) return { job, known, kind: 'dropped' };
   const hash = metric && inputHash(metric, target.evalCase);
-  // With no rule to pay for a new score, the old one stays for as long as it is true of what it judged.
+  // Unless a rule has chosen it anew and pays, the old score stays for as long as it is true of what it judged.
   const payable = metric && rule?.metrics.includes(metric.name);
   const current = known?.version === (metric && versionOf(metric, models)) && known?.status !== 'failed';
-  if (known && (hash ?? known.input_hash) === known.input_hash && (current || !payable))
+  if (known && (hash ?? known.input_hash) === known.input_hash && (current || !payable || !chosen))
     return { job, known, kind: 'unchanged' };
   if (!metric || !hash || !payable) return { job, known, kind: 'dropped' };
 
-  const scored = (score: Score): JobResult => ({
-    job,
-    known,
-    kind: 'scored',
-    traceId: target.traceId,
-    spanId: target.spanId,
-    score,
-    hash,
-  });
-  if (job.attempts > MAX_ATTEMPTS) {
-    const reason = `Given up: its worker died ${MAX_ATTEMPTS} times.`;
-    return scored({ metric: metric.name, version: versionOf(metric, models), status: 'failed', reason });
-  }
   const { hooks, wasRefused } = budgetHooks(db, job.rule, budget);
   const score = await scoreCase(metric, target.evalCase, { models, signal, ...hooks });
-  if (score.status !== 'failed') return scored(score);
+  const scored: JobResult = { job, known, kind: 'scored', traceId: target.traceId, spanId: target.spanId, score, hash };
+  if (score.status !== 'failed') return scored;
   if (wasRefused()) return { job, known, kind: 'over-budget' };
   if (signal.aborted || score.failure === 'stopped') return { job, known, kind: 'interrupted' };
   if (score.failure === 'auth' || score.failure === 'unconfigured')
     return { job, known, kind: 'rule-broken', reason: score.reason };
-  return scored(score);
+  return scored;
 }
 
 /** Hooks that reserve each call in a rule's budget before it is made. */

@@ -18,6 +18,7 @@ export type ActiveRule = ActivatedRule & RuleWithState;
 
 export type ActivatedRule = Rule & {
   scopeKey: string;
+  /** The metrics that it makes jobs for. The default ones have run on every whole trace already. */
   resolved: { name: string; version: string; calls: number }[];
   /** The most calls to models for one target. */
   calls: number;
@@ -51,7 +52,8 @@ export function activate(rule: Rule, { metrics: registry, models }: RuleContext)
       throw new UserError(`A rule cannot filter on ${name}: only the default metrics have run when traces are chosen.`);
     }
   }
-  const resolved = metrics.map((metric) => ({
+  const added = metrics.filter((metric) => rule.scope !== 'trace' || !DEFAULT_METRICS.includes(metric));
+  const resolved = added.map((metric) => ({
     name: metric.name,
     version: versionOf(metric, models),
     calls: modelCallsOf(metric),
@@ -60,7 +62,7 @@ export function activate(rule: Rule, { metrics: registry, models }: RuleContext)
   const unlimited = rule.budget.callsPerDay === undefined && rule.budget.usdPerDay === undefined;
   return {
     ...rule,
-    metrics: resolved.map(({ name }) => name),
+    metrics: metrics.map(({ name }) => name),
     budget: calls > 0 && unlimited ? DEFAULT_BUDGET : rule.budget,
     scopeKey: scopeKey(rule.scope),
     resolved,

@@ -1,7 +1,7 @@
 import type { RuleOutcome } from '../../../model/api/traces.ts';
 import { textOf } from '../../../model/content.ts';
 import { scopedName } from '../../../model/rule.ts';
-import type { Score } from '../../../model/score.ts';
+import { EXTERNAL_VERSION, type Score } from '../../../model/score.ts';
 import { type JobRow, readJobs } from '../../../store/jobs.ts';
 import { laneOf } from '../../../store/lanes.ts';
 import type { Sql } from '../../../store/schema.ts';
@@ -43,7 +43,7 @@ export async function explainRules(
     return rule.metrics.map((metric) => {
       const name = scopedName(metric, rule.scopeKey);
       const job = jobs.find((waiting) => waiting.metric === metric && waiting.scope === rule.scopeKey);
-      const score = given.find((found) => found.metric === name && found.rule !== undefined);
+      const score = given.find((found) => found.metric === name && found.version !== EXTERNAL_VERSION);
       const unscored = UNSCORED[stored.placeholders.find((entry) => entry.metric === name)?.outcome ?? 0];
       const why = matches ? (ofJob(job, rule) ?? ofScore(score) ?? unscored ?? notApplied(rule)) : filteredOut(rule);
       return { rule: rule.name, metric: name, ...why };

@@ -1,3 +1,4 @@
+import { sql } from 'kysely';
 import { afterEach, expect, test } from 'vitest';
 import { JUDGE_MARKER } from '../../../model/judge.ts';
 import { describeEngines } from '../../../testing/databases.ts';
@@ -117,6 +118,58 @@ describeEngines('rules', (engine) => {
     expect((await statsOf(server, { flow }, 'regex')).unsampled).toBeGreaterThan(60);
   });
 
+  test('keeps the floor of a rare flow while a busy one lowers the rate', async () => {
+    const [service, rare] = [newId(4), newId(4)];
+    const rule = { filter: { service }, sample: { rate: 1, floorPerFlow: 2 }, budget: { callsPerDay: 1000 } };
+    const name = await ruleForNewFlow(server, rule);
+    await sql`insert into rule_demand select ${name}, date_bin('1 hour', now(), 'epoch') - n * interval '1 hour', 1e12
+      from generate_series(23, 24) n`.execute(server.db);
+    await server.settle(many(2, { flow: rare }).flat(), { 'service.name': service });
+    expect((await server.client.getRule(named(name))).rateShare).toBeLessThan(0.1);
+    expect(await statsOf(server, { flow: rare }, 'safety')).toMatchObject({ count: 2, unsampled: 0 });
+  });
+
+  test('does not score or count a default metric twice', async () => {
+    const flow = await ruleForNewFlow(server, { metrics: ['responded'] });
+    const [spans] = many(1, { flow });
+    await server.settle(spans);
+    const { scores } = await server.trace(spans[0].traceId);
+    expect(scores.filter(({ metric }) => metric === 'responded')).toHaveLength(1);
+    expect(await statsOf(server, { flow }, 'responded')).toMatchObject({ count: 1 });
+    expect(await stateOf(spans, flow)).toMatchObject({ state: 'scored' });
+  });
+
+  test('scores a session whose names the database would refuse', async () => {
+    const flow = await ruleForNewFlow(server, { metrics: ['responded'], scope: 'session', sessionQuietSeconds: 0 });
+    await server.settle(flowSpans({ flow, attributes: { 'session.id': flow, 'user.id': 'a\0' } }));
+    expect(await statsOf(server, { flow }, 'responded@session')).toMatchObject({ count: 1 });
+  });
+
+  test('scores a trace that a late span moves to another session', async () => {
+    const flow = await ruleForNewFlow(server, { metrics: ['responded'], scope: 'session', sessionQuietSeconds: 0 });
+    const [call, root] = flowSpans({ flow, attributes: { 'session.id': flow } });
+    await server.settle([call, root]);
+    await server.settle([{ ...root, endMs: root.endMs + 1, attributes: { ...root.attributes, 'session.id': `${flow}b` } }]);
+    expect((await server.client.getSession({ params: { sessionId: `${flow}b` } })).scores).toHaveLength(1);
+    expect(await statsOf(server, { flow }, 'responded@session')).toMatchObject({ count: 1 });
+  });
+
+  test('gives up a job that never ends', async () => {
+    judge.respond = () => ({ status: 401 });
+    const flow = await ruleForNewFlow(server);
+    const [spans] = many(1, { flow });
+    await server.settle(spans);
+    await expect
+      .poll(async () => {
+        const stuck = sql`update jobs set attempts = 10 where rule = ${flow} and lease is null returning rule`;
+        return (await stuck.execute(server.db)).rows;
+      })
+      .toHaveLength(1);
+    await server.client.resumeRule(named(flow));
+    await server.idle();
+    expect(await stateOf(spans, flow)).toMatchObject({ state: 'failed', reason: expect.stringContaining('Given up') });
+  });
+
   test.each([{ callsPerDay: 7 }, { usdPerDay: 0.006 }])('never spends more than %o', async (budget) => {
     const flow = await ruleForNewFlow(server, { budget, sample: { rate: 1, always: {} } });
     const traces = many(budget.usdPerDay ? 3 : 30, { flow });
@@ -143,13 +196,22 @@ describeEngines('rules', (engine) => {
     expect(await stateOf(spans, flow)).toMatchObject({ state: 'scored' });
   });
 
-  test('counts a failing judge as failed, never as 0', async () => {
+  test('counts a failing judge as failed, never as 0, and asks again only in a backfill', async () => {
     judge.respond = () => ({ status: 500 });
     const flow = await ruleForNewFlow(server);
     const [spans] = many(1, { flow });
     await server.settle(spans);
     expect(await statsOf(server, { flow }, 'safety')).toMatchObject({ count: 0, failed: 1, mean: null });
     expect(await stateOf(spans, flow)).toMatchObject({ state: 'failed' });
+
+    judge.respond = undefined;
+    await server.client.reprocessTraces({ body: { filter: { flow } } });
+    await server.client.addFeedback({ body: { traceId: spans[0].traceId, name: 'helpful', value: true } });
+    await server.idle();
+    expect(judge.callsAbout(flow)).toHaveLength(1);
+    await server.client.backfillRule({ ...named(flow), body: {} });
+    await server.idle();
+    expect(scoreOf(await server.trace(spans[0].traceId), 'safety')).toMatchObject({ value: 1, probability: 1 });
   });
 
   test('keeps ingest and free metrics going while the judge hangs, and drops a result that a late span outdated', async () => {

@@ -43,14 +43,17 @@ export function select(
     if (spanIds.length === 0) continue;
     const sessionId = rule.scope === 'session' && facts.sessionId !== null ? storedName(facts.sessionId) : undefined;
     const always = alwaysFiltersOf(rule).some((filter) => filterAccepts(filter, candidate));
-    const nominal = Math.max(always ? 1 : rule.sample.rate, pacer.floorFor(rule, facts.flow, isNew));
+    const floor = Math.max(Number(always), pacer.floorFor(rule, facts.flow, isNew));
+    const nominal = Math.max(floor, rule.sample.rate);
     const share = paced ? pacer.shareOf(rule) : 1;
+    // Only the rate gives way to the budget, or a busy flow would crowd out the errors and the rare flows.
+    const affordable = share > 0 ? Math.max(floor, rule.sample.rate * share) : 0;
     const draw = drawOf(sessionId ?? trace.traceId);
     const calls = rule.calls * spanIds.length;
     let queued = 0;
 
     for (const metric of nominal > 0 ? rule.resolved : []) {
-      const probability = metric.calls === 0 || (always && share > 0) ? nominal : nominal * share;
+      const probability = metric.calls === 0 ? nominal : affordable;
       const name = scopedName(metric.name, rule.scopeKey);
       const outcome = outcomeOf(draw, nominal, probability);
       const best = Math.max(outcome, placeholders.get(name)?.outcome ?? outcome);
@@ -58,7 +61,6 @@ export function select(
       if (outcome !== OUTCOMES.waiting) continue;
       queued += metric.calls * spanIds.length;
       const target = sessionId === undefined ? trace.traceId : sessionKeyOf(sessionId);
-      const { service, userId, production } = facts;
       for (const span_id of spanIds) {
         choices.push({
           trace_id: target,
@@ -70,7 +72,7 @@ export function select(
           // An app's sampler drops single traces, which says nothing of a session's chance.
           probability: sessionId === undefined ? probability * candidate.upstream : probability,
           calls: metric.calls,
-          session: sessionId === undefined ? null : { sessionId, service, userId, production },
+          session: sessionId === undefined ? null : sessionOf(facts),
           quietMs: sessionId === undefined ? 0 : rule.sessionQuietSeconds * 1000,
         });
       }
@@ -98,6 +100,12 @@ export function stepIdsOf(trace: Trace, name: string): string[] {
     .sort((a, b) => a.draw - b.draw)
     .slice(0, MAX_STEPS_PER_TRACE)
     .map(({ id }) => id);
+}
+
+/** With its names as they are stored, since the database refuses some text. */
+function sessionOf({ sessionId, service, userId, production }: Candidate['facts']): NewJob['session'] {
+  const stored = (name: string | null): string | null => name && storedName(name);
+  return { sessionId: stored(sessionId), service: stored(service), userId: stored(userId), production };
 }
 
 function outcomeOf(draw: number, nominal: number, probability: number): number {
