@@ -1,6 +1,6 @@
 import type { CountingCollector } from '../collector/collector.ts';
 import { readStats } from '../evaluator/online/read-stats.ts';
-import { readActiveRules } from '../evaluator/online/rules/active-rules.ts';
+import { pausedNamesOf, readActiveRules } from '../evaluator/online/rules/active-rules.ts';
 import { countOpenIncidents } from '../store/alerts.ts';
 import { readUsage } from '../store/spending.ts';
 import { readStatus } from '../store/status.ts';
@@ -36,9 +36,9 @@ export async function scrape(services: Services, collector: CountingCollector | 
 
 /** The figures of the whole database, which every process reports alike. */
 async function readShared({ db, config, metrics: registry, models }: Services): Promise<Family[]> {
-  const { traces, spans, backlog } = await readStatus(db);
   const { metrics } = await readStats(db, { from: Date.now() - HOUR_MS }, { groups: 1, timeZone: 'UTC' }, registry);
   const rules = await readActiveRules(db, { rules: config.rules, metrics: registry, models });
+  const { traces, spans, backlog } = await readStatus(db, pausedNamesOf(rules));
   const usages = await readUsage(
     db,
     rules.map(({ name }) => name),

@@ -1,5 +1,5 @@
 import { loadArrived, loadTraces } from '../../evaluator/online/load-traces.ts';
-import type { RuleContext } from '../../evaluator/online/rules/active-rules.ts';
+import { pausedNamesOf, type RuleContext, readActiveRules } from '../../evaluator/online/rules/active-rules.ts';
 import { explainRules } from '../../evaluator/online/rules/explain.ts';
 import { reconstruct } from '../../evaluator/reconstruct/reconstruct.ts';
 import type { TRACE_ROUTES, TraceDetail } from '../../model/api/traces.ts';
@@ -17,13 +17,14 @@ import type { Services } from '../services.ts';
 import type { Handlers } from './mount.ts';
 
 export function traceHandlers({ db, config, metrics, models }: Services): Handlers<typeof TRACE_ROUTES> {
+  const context: RuleContext = { rules: config.rules, metrics, models };
   return {
-    getStatus: () => readStatus(db),
+    getStatus: async () => readStatus(db, pausedNamesOf(await readActiveRules(db, context))),
     listTraces: async ({ filter, query }) => {
       const { traces, cursor } = await findTraces(db, filter, query.limit, query.cursor);
       return { traces: traces.map(({ summary }) => summary), cursor };
     },
-    getTrace: ({ params }) => readTrace(db, { rules: config.rules, metrics, models }, params.traceId),
+    getTrace: ({ params }) => readTrace(db, context, params.traceId),
   };
 }
 

@@ -17,7 +17,7 @@ import {
 import { setRulePaused } from '../../../store/rules.ts';
 import { readKnownScores } from '../../../store/scores.ts';
 import type { Evaluation } from '../evaluation.ts';
-import { type ActiveRule, readActiveRules } from '../rules/active-rules.ts';
+import { type ActiveRule, pausedNamesOf, readActiveRules } from '../rules/active-rules.ts';
 import { commitResults } from './commit-results.ts';
 import { loadTargets } from './job-targets.ts';
 import { type JobResult, runJob } from './run-job.ts';
@@ -74,7 +74,7 @@ export class JobWorker {
     if ((await lanesWithJobs(db, { paid: this.#paid, pausedRules: [] })).length === 0) return false;
     const rules = await readActiveRules(db, context);
     await pacer.refresh(rules);
-    const queue = { paid: this.#paid, pausedRules: rules.filter(({ paused }) => paused).map(({ name }) => name) };
+    const queue = { paid: this.#paid, pausedRules: pausedNamesOf(rules) };
     let claimed = 0;
     for (const due of await lanesWithJobs(db, queue)) {
       if (this.#held.size >= this.#capacity) break;

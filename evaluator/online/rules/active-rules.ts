@@ -43,6 +43,10 @@ export async function readActiveRules(db: Sql, context: RuleContext): Promise<Ac
   });
 }
 
+export function pausedNamesOf(rules: ActiveRule[]): string[] {
+  return rules.filter(({ paused }) => paused).map(({ name }) => name);
+}
+
 /** Resolves a rule's metrics and gives it its budget. Throws a `UserError` if it cannot run. */
 export function activate(rule: Rule, { metrics: registry, models }: RuleContext): ActivatedRule {
   const metrics = [...new Set(rule.metrics.map((name) => registry.resolve(name)))];

@@ -149,9 +149,24 @@ describeEngines('rules', (engine) => {
     const flow = await ruleForNewFlow(server, { metrics: ['responded'], scope: 'session', sessionQuietSeconds: 0 });
     const [call, root] = flowSpans({ flow, attributes: { 'session.id': flow } });
     await server.settle([call, root]);
-    await server.settle([{ ...root, endMs: root.endMs + 1, attributes: { ...root.attributes, 'session.id': `${flow}b` } }]);
+    await server.settle([
+      { ...root, endMs: root.endMs + 1, attributes: { ...root.attributes, 'session.id': `${flow}b` } },
+    ]);
     expect((await server.client.getSession({ params: { sessionId: `${flow}b` } })).scores).toHaveLength(1);
     expect(await statsOf(server, { flow }, 'responded@session')).toMatchObject({ count: 1 });
+  });
+
+  test('leaves out of the backlog the jobs of a rule that can no longer run', async () => {
+    judge.respond = () => ({ status: 401 });
+    const flow = await ruleForNewFlow(server);
+    await server.settle(many(1, { flow }).flat());
+    await sql`update rules set paused = null, definition = replace(definition::text, 'safety', 'gone')::json
+      where name = ${flow}`.execute(server.db);
+    await server.idle();
+    expect(await server.client.getRule(named(flow))).toMatchObject({
+      paused: expect.stringContaining('gone'),
+      waiting: 1,
+    });
   });
 
   test('gives up a job that never ends', async () => {
