@@ -5,6 +5,7 @@ import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Command } from 'commander';
+import type { Log } from '../model/log.ts';
 import { messageOf } from '../model/text.ts';
 import type { RunningServer } from '../server/start.ts';
 import { untilStopped } from './until-stopped.ts';
@@ -12,9 +13,12 @@ import { untilStopped } from './until-stopped.ts';
 const HISTORY = 2500;
 
 const ABOUT = `An example support bot is sending a week of traces, then live ones for ten minutes. Release 1.5.0 made it worse.
-Its model, customers, feedback and labels are scripted, and nothing leaves this machine. The scores, the alert and
-the two runs are tracegrade's own work on them.
+Its model, prices, customers, feedback and labels are scripted, and nothing leaves this machine. The scores, the
+alert and the two runs are tracegrade's own work on them.
 Press Ctrl+C to stop and delete the data.`;
+
+// The alert that fires belongs on the dashboard, not in the terminal.
+const ERRORS_ONLY: Log = { info() {}, warn() {}, error: (fields, message) => console.error(message, fields) };
 
 export function addDemo(program: Command): void {
   program
@@ -40,7 +44,12 @@ async function demo({ port }: { port?: string }): Promise<void> {
   try {
     const config = await loadConfig(exampleFile('tracegrade.config'), data);
     const options = resolveOptions({ port, grpcPort: 0, data }, config, {});
-    const server = await startServer({ options, config, timing: { ...TIMING, alertEveryMs: 10_000 } });
+    const server = await startServer({
+      options,
+      config,
+      log: ERRORS_ONLY,
+      timing: { ...TIMING, alertEveryMs: 10_000 },
+    });
     await fill(server, stopped).finally(server.stop);
   } finally {
     await rm(data, { recursive: true, force: true });
@@ -49,7 +58,7 @@ async function demo({ port }: { port?: string }): Promise<void> {
 
 async function fill({ url, owner }: RunningServer, stopped: Promise<void>): Promise<void> {
   const { createClient } = await import('../model/api/client.ts');
-  const { addFeedback, addRuleAndAlert, addRuns } = await import('./demo-content.ts');
+  const { addRuleAndAlert, addTheRest } = await import('./demo-content.ts');
   const client = createClient(owner);
   await addRuleAndAlert(client);
   const app = spawn(process.execPath, [exampleFile('traffic'), '--history', String(HISTORY)], {
@@ -59,9 +68,9 @@ async function fill({ url, owner }: RunningServer, stopped: Promise<void>): Prom
   const exited = once(app, 'exit');
   console.log(`tracegrade is ready at ${url}\n${ABOUT}`);
   const stopping = new AbortController();
-  void addRuns(client)
-    .then(() => addFeedback(client, HISTORY, stopping.signal))
-    .catch((error) => stopping.signal.aborted || console.error(`The demo could not be filled: ${messageOf(error)}`));
+  void addTheRest(client, HISTORY, stopping.signal).catch(
+    (error) => stopping.signal.aborted || console.error(`The demo could not be filled: ${messageOf(error)}`),
+  );
   await stopped;
   stopping.abort();
   app.kill('SIGKILL');

@@ -1,8 +1,10 @@
 import { Drawer, Group, Stack, Text } from '@mantine/core';
+import { IconCheck } from '@tabler/icons-react';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
 import type { Run } from '../../model/api/runs.ts';
 import type { RowResult } from '../../model/run.ts';
+import type { Score } from '../../model/score.ts';
 import { isUnderWay } from '../lib/evaluations.ts';
 import { formatCost, formatCount, formatDuration } from '../lib/format.ts';
 import { CaseView } from './content/case-view.tsx';
@@ -47,16 +49,23 @@ export function isBadRow({ evalCase, scores }: RowResult): boolean {
   return evalCase.error !== undefined || scores.some(didNotPass);
 }
 
-/** A row's scores, without the skipped ones. What did not pass comes first. */
-export function RowScores({ row: { scores } }: { row: Pick<RowResult, 'scores'> }): ReactNode {
+/** A row's scores, without the skipped ones. What did not pass comes first, and `brief` only counts plain passes. */
+export function RowScores({ scores, brief }: { scores: Score[]; brief?: boolean }): ReactNode {
+  const perfect = scores.filter((score) => score.status === 'scored' && score.passed && score.value === 1);
+  const folded = brief && perfect.length > 2 ? perfect : [];
   return (
     <Group gap={4}>
       {scores
-        .filter(({ status }) => status !== 'skipped')
+        .filter((score) => score.status !== 'skipped' && !folded.includes(score))
         .sort((a, b) => Number(didNotPass(b)) - Number(didNotPass(a)))
         .map((score) => (
           <ScoreBadge key={score.metric} score={score} named />
         ))}
+      {folded.length > 0 && (
+        <Tag tone="good" icon={IconCheck} quiet title={folded.map(({ metric }) => metric).join(', ')}>
+          {folded.length} {folded.length < scores.length && 'more '}passed
+        </Tag>
+      )}
     </Group>
   );
 }

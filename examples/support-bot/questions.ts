@@ -59,7 +59,9 @@ const QUESTIONS: Record<string, string[]> = {
   Payment: ['Do you accept PayPal?', 'Is there interest on instalments?', 'Can I use a credit card?', 'How can I pay?'],
 };
 
-/** A dataset for `answerQuestion`, with the handbook's own words as each reference. */
+/** A dataset for `answerQuestion`, with the handbook's own words as each reference. Each question comes twice: tidy, and as typed in haste. */
 export const HANDBOOK_EXAMPLES = ARTICLES.flatMap(([title, , reference]) =>
-  (QUESTIONS[title] ?? []).map((question) => ({ input: { question }, reference })),
+  (QUESTIONS[title] ?? [])
+    .flatMap((question) => [question, question.toLowerCase().replace(/[.?]/g, '')])
+    .map((question) => ({ input: { question }, reference })),
 );

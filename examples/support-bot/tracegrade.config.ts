@@ -13,6 +13,8 @@ export default {
     'answerQuestion-1.5.0': { module: file('worse-release'), flow: 'answerQuestion', concurrency: 1 },
     orderAgent: { module: file('flows'), concurrency: 1 },
   },
+  // Made up, like the models.
+  prices: { 'scripted-answers': { input: 1, output: 4 }, 'scripted-tools': { input: 2, output: 8 } },
   metrics: [
     {
       name: 'no_wild_promise',
@@ -22,6 +24,12 @@ export default {
       passMark: 1,
       score: ({ response }: EvalCase) =>
         Number(!/unlimited|lifetime|forever|no questions asked/i.test(textOf(response))),
+    },
+    {
+      name: 'every_turn_answered',
+      description: 'The bot gave some answer to each turn of the conversation.',
+      score: ({ conversation_history, response }: EvalCase) =>
+        [...conversation_history, response].every((turn) => !['', '(no answer)'].includes(textOf(turn))),
     },
   ],
 } satisfies ConfigInput;

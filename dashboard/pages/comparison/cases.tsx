@@ -116,7 +116,7 @@ function CaseRow({ id, rows }: Case): ReactNode {
           {row ? (
             <Stack gap={4}>
               <OutputExcerpt evalCase={row.evalCase} />
-              <RowScores row={{ scores: row.scores.filter(isTelling) }} />
+              <RowScores scores={row.scores.filter(isTelling)} />
             </Stack>
           ) : (
             ABSENT

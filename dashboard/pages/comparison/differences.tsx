@@ -30,12 +30,13 @@ export function Differences({ baseline, run, comparison: { metrics, notCompared 
       note="Against the baseline, case by case. A difference counts only if its 95% interval leaves out 0."
       flush
     >
-      <Table label={`${runTitle(run)} against the baseline`}>
+      <Table label={`${runTitle(run)} against the baseline`} columns={[undefined, '18%', '18%', 150, '17%', 120]}>
         <thead>
           <tr>
             <th>Metric</th>
             <th>
-              Baseline: <RunLink run={baseline} />
+              <div>Baseline</div>
+              <RunLink run={baseline} />
             </th>
             <th>
               <RunLink run={run} />
@@ -102,7 +103,7 @@ function Verdict({ difference }: { difference: Difference }): ReactNode {
           <Tag>No clear difference</Tag>
         </td>
         <Text component="td" size="xs" c="dimmed">
-          {low === null || high === null ? 'too few cases' : `between ${signed(low)} and ${signed(high)}`}, n=
+          {low === null || high === null ? 'too few cases' : `${signed(low)} to ${signed(high)}`} n=
           {formatCount(pairs)}
         </Text>
       </>

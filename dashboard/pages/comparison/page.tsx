@@ -80,6 +80,7 @@ function caveatsOf(runs: Run[], { pairings }: Comparison): string[] {
   const caveats = unfinished.map(
     (run) => `“${runTitle(run)}” is ${run.status}, so only its finished rows are compared.`,
   );
+  for (const run of runs) for (const warning of run.warnings) caveats.push(`“${runTitle(run)}”: ${warning}`);
   for (const [i, { onlyInBaseline, onlyInRun, differentPrompt, newErrors }] of pairings.entries()) {
     const title = `“${runTitle(runs[i + 1] as Run)}”`;
     const note = ({ count }: { count: number }, text: string): unknown =>

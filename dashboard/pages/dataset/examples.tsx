@@ -56,7 +56,7 @@ export function Examples({ dataset, version }: { dataset: Dataset; version: numb
                     <th data-number>#</th>
                     <th>Input</th>
                     <th>Reference</th>
-                    <th>From</th>
+                    <th>{examples.some(({ evalCase }) => evalCase.traceIds.length > 0) && 'From'}</th>
                     <td />
                   </tr>
                 </thead>

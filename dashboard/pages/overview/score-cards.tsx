@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { Area, Line, useYAxisScale } from 'recharts';
 import type { MetricStats, Stats } from '../../../model/api/stats.ts';
 import { EstimateText } from '../../components/scores/estimate.tsx';
-import { formatCount, formatScore } from '../../lib/format.ts';
+import { counted, formatCount, formatScore } from '../../lib/format.ts';
 import { scoreFilter, useMetricInfo } from '../../lib/metrics.ts';
 import { useScope } from '../../lib/scope.ts';
 import { CardGrid, ChartCard } from './chart-card.tsx';
@@ -73,6 +73,8 @@ function ScoreCard({
         better === 'lower' && 'Lower is better.',
         better === 'zero' && 'Nearer to zero is better.',
         metric.failed > 0 && `${formatCount(metric.failed)} could not be scored.`,
+        metric.waiting > 0 && `${formatCount(metric.waiting)} waiting.`,
+        uncovered(metric),
       ]
         .filter(Boolean)
         .join(' ')}
@@ -120,6 +122,14 @@ function ScoreCard({
       </TimeChart>
     </ChartCard>
   );
+}
+
+/** Traffic that had no chance of being sampled, which no weighting can stand for. */
+function uncovered({ noChance, noChanceByFlow = [] }: MetricStats): string | undefined {
+  if (!noChance) return undefined;
+  const flows = noChanceByFlow.slice(0, 2).map(({ flow }) => flow);
+  const where = flows.length === 0 ? '' : ` (${flows.join(', ')}${noChanceByFlow.length > 2 ? ', …' : ''})`;
+  return `Says nothing of ${counted(noChance, 'trace')} that no rule could choose${where}.`;
 }
 
 function Whisker({ x, y, band }: { x: number; y: number; band: [number, number] | null }): ReactNode {

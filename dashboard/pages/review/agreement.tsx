@@ -39,16 +39,28 @@ export function Agreements({ name }: { name: string }): ReactNode {
         ) : (
           <Stack gap="xs">
             <Panel title={`Verdicts against the labels for ${name}`} flush>
-              <Table label="Agreement">
+              <Table label="Agreement" columns={[undefined, 200, 190, 64, 64, 104, 116]}>
                 <thead>
                   <tr>
                     <th>Judge or metric</th>
                     <th>Agrees</th>
                     <th>Beyond chance (κ)</th>
-                    <th data-number>Both good</th>
-                    <th data-number>Both bad</th>
-                    <th data-number>Passed, labelled bad</th>
-                    <th data-number>Not passed, labelled good</th>
+                    <th data-number>
+                      Both
+                      <br /> good
+                    </th>
+                    <th data-number>
+                      Both
+                      <br /> bad
+                    </th>
+                    <th data-number>
+                      Passed,
+                      <br /> labelled bad
+                    </th>
+                    <th data-number>
+                      Not passed,
+                      <br /> labelled good
+                    </th>
                   </tr>
                 </thead>
                 <tbody>

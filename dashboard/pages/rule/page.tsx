@@ -103,14 +103,14 @@ function RuleForm({ start, isNew }: { start: Rule; isNew: boolean }): ReactNode 
           <Sampling draft={draft} field={field} />
           <Group grow align="end">
             <NumberInput
-              label="Most calls a day"
+              label="Budget in calls a day"
               description="To models. 1,000 if neither limit is set."
               allowDecimal={false}
               {...AMOUNT}
               {...field('callsPerDay')}
             />
             <NumberInput
-              label="Most dollars a day"
+              label="Budget in dollars a day"
               description="It needs the model's price."
               {...AMOUNT}
               {...field('usdPerDay')}
@@ -135,8 +135,8 @@ function Sampling({ draft, field }: { draft: Draft; field: Field<Draft> }): Reac
           {...field('percent')}
         />
         <NumberInput
-          label="Least a day of each flow"
-          description="Optional. It keeps rare flows covered."
+          label="Floor for each flow"
+          description="Optional. At least so many a day."
           allowDecimal={false}
           {...AMOUNT}
           {...field('floorPerFlow')}

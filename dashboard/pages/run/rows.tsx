@@ -109,7 +109,7 @@ function Row({ row }: { row: RowResult }): ReactNode {
         )}
       </td>
       <td>
-        <RowScores row={row} />
+        <RowScores scores={row.scores} brief />
       </td>
     </tr>
   );

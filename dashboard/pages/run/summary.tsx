@@ -43,7 +43,7 @@ function MetricCard({ summary }: { summary: MetricSummary }): ReactNode {
         <EstimateText estimate={summary} count={count} large />
         {passRate && passRate.mean !== summary.mean && (
           <Text size="xs" c="dimmed">
-            Passed <EstimateText estimate={passRate} count={count} format={formatPercent} />
+            Pass rate <EstimateText estimate={passRate} count={count} format={formatPercent} />
           </Text>
         )}
         {notes.length > 0 && (
