@@ -18,7 +18,7 @@ describeInBrowser('rules and alerts', (open) => {
     ),
   );
 
-  test('the starter rule is priced, tried, created, backfilled and paused', async () => {
+  test('the starter rule is priced, tried and created', async () => {
     const page = await open(`${server.url}/rules`, options);
     const { starter } = await server.client.listRules();
     await press(page, 'See what the starter rule would cost');
@@ -35,16 +35,25 @@ describeInBrowser('rules and alerts', (open) => {
     await press(page, 'Create the rule');
     await page.getByText(/ of 1,000 calls/).waitFor();
     expect((await server.client.listRules()).rules).toMatchObject([{ ...starter, filter: { flow: 'chat' } }]);
+  });
 
+  test('a backfill shows its progress and is cancelled, and a paused rule says why', async () => {
+    await server.client.createRule({ body: { name: 'all/safe?', metrics: ['safety'] } });
     judge.respond = () => 'silence';
-    await press(page, 'Backfill');
+    const page = await open(`${server.url}/rules`, options);
+    const card = page.locator('section', { hasText: 'all/safe?' });
+    await press(card, 'Backfill');
     await press(page, 'Start');
     await page.getByText(/Backfill: \d+ of 30 traces/).waitFor();
     await expectAccessible(page);
     await press(page, 'Cancel the backfill');
     await page.getByText('was cancelled').waitFor();
-    await press(page, 'Pause');
+    await press(card, 'Pause');
     await page.getByText('It was paused by request.').waitFor();
+    await press(card, 'Edit');
+    await page.getByRole('heading', { name: 'all/safe?', level: 1 }).waitFor();
+    await press(page, 'Save');
+    await card.getByText('paused', { exact: true }).waitFor();
   });
 
   test('an alert is created, fires, and keeps its settings through an edit', async () => {
