@@ -2,14 +2,14 @@ import {
   MutationCache,
   QueryCache,
   QueryClient,
-  queryOptions,
+  type UseQueryOptions,
   type UseQueryResult,
   useQuery,
 } from '@tanstack/react-query';
 import type { Caller } from '../../model/api/access.ts';
 import { ApiError, createClient } from '../../model/api/client.ts';
 import type { FilterValues } from '../../model/api/filter-values.ts';
-import type { Status } from '../../model/api/traces.ts';
+import type { Status, TraceDetail } from '../../model/api/traces.ts';
 
 export const api = createClient({ url: location.origin });
 
@@ -50,8 +50,6 @@ export const filterValuesQuery = {
 /** Who is signed in, and what they may do. */
 export const callerQuery = { queryKey: ['caller'], queryFn: (): Promise<Caller> => api.whoAmI(), staleTime: 60_000 };
 
-export const traceQuery = (traceId: string) =>
-  queryOptions({
-    queryKey: ['trace', traceId],
-    queryFn: ({ signal }) => api.getTrace({ params: { traceId }, signal }),
-  });
+export function traceQuery(traceId: string): UseQueryOptions<TraceDetail> {
+  return { queryKey: ['trace', traceId], queryFn: ({ signal }) => api.getTrace({ params: { traceId }, signal }) };
+}

@@ -45,21 +45,15 @@ function Sessions(): ReactNode {
                 text="Traces form a session when they share a session.id or gen_ai.conversation.id attribute."
               />
             ) : (
-              <Table label="Sessions" tableProps={{ style: { tableLayout: 'fixed' } }}>
+              <Table label="Sessions" columns={[undefined, 140, 150, 64, 96, 150]}>
                 <thead>
                   <tr>
                     <th>Session and its latest prompt</th>
-                    <th style={{ width: 140 }}>User</th>
-                    <th style={{ width: 150 }}>Problems</th>
-                    <th style={{ width: 64 }} data-number>
-                      Turns
-                    </th>
-                    <th style={{ width: 96 }} data-number>
-                      Cost
-                    </th>
-                    <th style={{ width: 150 }} data-number>
-                      Latest turn
-                    </th>
+                    <th>User</th>
+                    <th>Problems</th>
+                    <th data-number>Turns</th>
+                    <th data-number>Cost</th>
+                    <th data-number>Latest turn</th>
                   </tr>
                 </thead>
                 <tbody>
