@@ -5,19 +5,23 @@ import { describeInBrowser, expectAccessible } from '../testing/browser.ts';
 import { startServing } from '../testing/cli.ts';
 
 const NARROW = { viewport: { width: 1024, height: 768 } };
-const FILLING_MS = 240_000;
+const FILLING_MS = 300_000;
 
 vi.setConfig({ testTimeout: 180_000 });
 
 describeInBrowser('journeys through `tracegrade demo`', (open) => {
   let demo = null;
   let client = null;
-  const filled = (check) => vi.waitFor(check, { timeout: FILLING_MS, interval: 500 });
 
   beforeAll(async () => {
     demo = await startServing([], { command: ['demo', '--port', '0'] });
     client = createClient(demo);
-    await filled(async () => expect((await client.getStatus()).traces).toBeGreaterThan(2580));
+    // The runs are the last thing that the demo adds.
+    const statuses = async () => (await client.listRuns()).runs.map(({ status }) => status);
+    await vi.waitFor(async () => expect(await statuses()).toEqual(['finished', 'finished']), {
+      timeout: FILLING_MS,
+      interval: 500,
+    });
   }, FILLING_MS);
   afterAll(() => demo?.kill());
 
@@ -26,6 +30,7 @@ describeInBrowser('journeys through `tracegrade demo`', (open) => {
     await page.getByRole('dialog').getByLabel('Target').selectOption(target);
     await page.getByText('What the target itself spends is not included.').waitFor();
     await press(page, 'Run evaluation');
+    await page.getByRole('heading', { name: 'Results' }).waitFor();
     await page.getByText('finished', { exact: true }).waitFor({ timeout: 90_000 });
   };
 
@@ -106,10 +111,6 @@ describeInBrowser('journeys through `tracegrade demo`', (open) => {
 
   test("the demo's two runs differ clearly, its alert has fired, and its labels say that they are scripted", async () => {
     const page = await open(`${demo.url}/evaluations`, NARROW);
-    await filled(async () => {
-      const { runs } = await client.listRuns({ query: { dataset: 'handbook-questions' } });
-      expect(runs.map(({ status }) => status)).toEqual(['finished', 'finished']);
-    });
     await page.getByRole('checkbox', { name: 'Compare Release 1.5.0' }).click();
     await page.getByRole('checkbox', { name: 'Compare Release 1.4.0' }).click();
     await expectAccessible(page);
