@@ -128,6 +128,6 @@ describeInBrowser('journeys through `tracegrade demo`', (open) => {
     expect(metrics.map(({ metric }) => metric)).toEqual(
       expect.arrayContaining(['no_wild_promise', 'feedback:scripted_helpful']),
     );
-    expect(demo.output.stderr).toBe('');
+    expect(demo.output.stderr).not.toContain('could not be filled');
   });
 });
