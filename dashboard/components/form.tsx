@@ -35,8 +35,10 @@ export function Form({ verb, submit, cancel, state, disabled, color, children }:
   return (
     <form
       onSubmit={(event) => {
+        // React also brings the submits of a popover's own form here.
+        if (event.target !== event.currentTarget) return;
         event.preventDefault();
-        if (event.target === event.currentTarget) submit();
+        submit();
       }}
     >
       <Stack gap="sm">
