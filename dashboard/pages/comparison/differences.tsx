@@ -30,7 +30,7 @@ export function Differences({ baseline, run, comparison: { metrics, notCompared 
       note="Against the baseline, case by case. A difference counts only if its 95% interval leaves out 0."
       flush
     >
-      <Table label={`${runTitle(run)} against the baseline`} columns={[undefined, '18%', '18%', 150, '17%', 120]}>
+      <Table label={`${runTitle(run)} against the baseline`} columns={[undefined, '18%', '18%', 150, '15%', 156]}>
         <thead>
           <tr>
             <th>Metric</th>
