@@ -10,6 +10,7 @@ import {
 } from '../../testing/faults.ts';
 import { POSTGRES_PROGRAMS, startOwnPostgres } from '../../testing/own-postgres.ts';
 import { CAN_MOUNT, mountSmallDisk } from '../../testing/small-disk.ts';
+import { flowSpans, newId } from '../../testing/spans.ts';
 
 describe.skipIf(!CAN_MOUNT)('a full disk gives 503, loses nothing and is recovered from', PATIENT, () => {
   test('on the embedded database', async () => {
@@ -26,17 +27,22 @@ describe.skipIf(!CAN_MOUNT)('a full disk gives 503, loses nothing and is recover
     disk.makeRoom();
     await load.progress();
 
-    // With none, the database crashes as soon as its log needs another block.
+    // With none, the database crashes as soon as its log needs another block. The log's first file has all its blocks
+    // already, so a large trace uses that up, and a first dataset gives its table a page for the others.
+    const large = flowSpans({ attributes: { padding: newId(9 * 2 ** 20) } });
+    await server.send(large);
+    const write = () => server.client.createDataset({ body: { name: `d${Date.now()}` } });
+    await write();
     disk.fill();
     await expect
       .poll(async () => {
-        await server.client.createDataset({ body: { name: `d${Date.now()}` } }).catch(() => {});
+        await write().catch(() => {});
         return statusOf(server, '/api/status');
       })
       .toBe(503);
     await expectUnavailable(server);
     disk.makeRoom();
-    await expectNothingLost(load, server);
+    await expectNothingLost(load, server, { also: large });
     expect(await server.kill()).toBe(0);
   });
 

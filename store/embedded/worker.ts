@@ -40,16 +40,27 @@ async function serve(): Promise<void> {
   if (serving) return;
   serving = true;
   for (let request = takeNext(); request; request = takeNext()) {
-    const reply: Uint8Array[] = [];
-    await pglite.execProtocolRawStream(request.bytes, {
-      syncToFs: false,
-      onRawData: (bytes) => reply.push(bytes.slice()),
-    });
-    // A reply ends with the state of the transaction.
-    owner = reply.at(-1)?.at(-1) === IDLE ? undefined : request.port;
-    postJoined(request.port, reply);
+    owner = (await answer(request)) === IDLE ? undefined : request.port;
   }
   serving = false;
+}
+
+/** Gives the last byte of the reply, which is the state of the transaction. */
+async function answer({ port, bytes }: Request): Promise<number | undefined> {
+  const reply: Uint8Array[] = [];
+  let size = 0;
+  const onRawData = (chunk: Uint8Array): void => {
+    // A long reply leaves in pieces, so that it is never held here whole.
+    if (size > 2 ** 20) {
+      postJoined(port, reply.splice(0));
+      size = 0;
+    }
+    reply.push(chunk.slice());
+    size += chunk.length;
+  };
+  await pglite.execProtocolRawStream(bytes, { syncToFs: false, onRawData });
+  postJoined(port, reply);
+  return reply.at(-1)?.at(-1);
 }
 
 function takeNext(): Request | undefined {
