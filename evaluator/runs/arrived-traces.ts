@@ -19,23 +19,25 @@ export async function awaitTraces(db: Sql, traceIds: string[], signal: AbortSign
   const counts = new Map<string, number>();
   const found: Arrived[] = [];
   let bytes = 0;
+  const lookIn = async ([lane, ids]: [number, string[]]): Promise<void> => {
+    const quiet: string[] = [];
+    for (const [id, arrivals] of await readArrivals(db, { lane, traceIds: ids })) {
+      if (arrivals.hasTop && counts.get(id) === arrivals.count && bytes + arrivals.bytes <= MAX_TRACE_BYTES) {
+        bytes += arrivals.bytes;
+        quiet.push(id);
+      }
+      counts.set(id, arrivals.count);
+    }
+    if (quiet.length === 0) return;
+    for (const [id, fragments] of await readFragments(db, { lane, traceIds: quiet })) {
+      const trace = assembleTrace(id, fragments);
+      if (hasArrived(trace)) found.push({ trace, fragments });
+    }
+  };
   for (let round = 0; round < ROUNDS && found.length === 0 && !signal.aborted; round++) {
     if (round > 0) await sleep(QUIET_MS);
-    for (const [lane, ids] of groupByLane(traceIds, (id) => id)) {
-      const quiet: string[] = [];
-      for (const [id, arrivals] of await readArrivals(db, { lane, traceIds: ids })) {
-        if (arrivals.hasTop && counts.get(id) === arrivals.count && bytes + arrivals.bytes <= MAX_TRACE_BYTES) {
-          bytes += arrivals.bytes;
-          quiet.push(id);
-        }
-        counts.set(id, arrivals.count);
-      }
-      if (quiet.length === 0) continue;
-      for (const [id, fragments] of await readFragments(db, { lane, traceIds: quiet })) {
-        const trace = assembleTrace(id, fragments);
-        if (hasArrived(trace)) found.push({ trace, fragments });
-      }
-    }
+    // Together, since on a busy embedded database each query in a row would wait for another batch.
+    await Promise.all([...groupByLane(traceIds, (id) => id)].map(lookIn));
   }
   return found;
 }

@@ -13,7 +13,7 @@ export type InferenceOptions = Pick<TargetCall, 'onChunk'> & {
   target: Target;
   /** The same that the target was opened with. */
   traces: Traces;
-  /** Goes on every trace. Labelled traces stay out of production statistics. */
+  /** Goes on every trace of the run. */
   label: string;
   /** The run context, such as `{ auth }`. */
   context?: JsonObject;
