@@ -30,6 +30,10 @@ const MODES: Record<string, [summary: string, run: (args: string[]) => Promise<u
   ],
   rows: ['[ROWS]: offline evaluation of a large file', async (args) => (await import('./rows.ts')).benchRows(args)],
   soak: ['[--database-url URL] [--minutes 30] [--rate 100]: steady load for a long time', script('./soak.js')],
+  kills: [
+    '[--database-url URL] [--kills 20] [--rate 400]: SIGKILL under load, then count what is stored',
+    script('./kills.js'),
+  ],
 };
 
 /** Runs a file that reads its own arguments. */

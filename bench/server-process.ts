@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createClient } from '../model/api/client.ts';
 import type { Status } from '../model/api/traces.ts';
-import type { DatabaseLocation } from '../store/database.ts';
+import type { DatabaseLocation } from '../store/connection/database.ts';
 
 export type ServerProcess = {
   url: string;

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import type { ExtractedTrace } from '../evaluator/runs/stored/extracted-rows.ts';
-import { addAppOptions } from './app-options.ts';
-import { positiveInteger } from './evaluation-options.ts';
-import { addFilterOptions, type FilterFlags, filterFrom } from './filter-options.ts';
-import { startProgress } from './progress.ts';
-import { addServerOptions, type ServerChoice, withServer } from './with-server.ts';
+import { positiveInteger } from './evaluation/evaluation-options.ts';
+import { addAppOptions } from './shared/app-options.ts';
+import { addFilterOptions, type FilterFlags, filterFrom } from './shared/filter-options.ts';
+import { startProgress } from './shared/progress.ts';
+import { addServerOptions, type ServerChoice, withServer } from './shared/with-server.ts';
 
 type Flags = ServerChoice &
   FilterFlags & { output?: string; format?: string; maxRows: number; sample?: number; seed: string; json?: boolean };

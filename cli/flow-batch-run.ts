@@ -2,9 +2,9 @@ import type { Command } from 'commander';
 import type { EvalCase } from '../model/eval-case.ts';
 import type { Json } from '../model/json.ts';
 import { addFlowOptions, type FlowFlags, labelOf, outcomeOf } from './flow-run.ts';
-import { startProgress } from './progress.ts';
-import { withServer } from './with-server.ts';
-import { type OpenedTarget, withTarget } from './with-target.ts';
+import { startProgress } from './shared/progress.ts';
+import { withServer } from './shared/with-server.ts';
+import { type OpenedTarget, withTarget } from './shared/with-target.ts';
 
 type Result = { outcome: Record<string, Json>; traceId: string | null };
 

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 import { Command } from 'commander';
 import { VERSION } from '../server/version.ts';
-import { acceptGenkitArguments } from './app-options.ts';
 import { addBackup } from './backup.ts';
 import { addDatasetConvert } from './dataset-convert.ts';
 import { addDatasetExport } from './dataset-export.ts';
@@ -12,7 +11,6 @@ import { addEvalCompare } from './eval-compare.ts';
 import { addEvalExtractData } from './eval-extract-data.ts';
 import { addEvalFlow } from './eval-flow.ts';
 import { addEvalRun } from './eval-run.ts';
-import { reportFailure } from './failure.ts';
 import { addFlowBatchRun } from './flow-batch-run.ts';
 import { addFlowRun } from './flow-run.ts';
 import { addKeysCreate } from './keys-create.ts';
@@ -21,6 +19,8 @@ import { addKeysRevoke } from './keys-revoke.ts';
 import { addMetricsList } from './metrics-list.ts';
 import { addRestore } from './restore.ts';
 import { addServe } from './serve.ts';
+import { acceptGenkitArguments } from './shared/app-options.ts';
+import { reportFailure } from './shared/failure.ts';
 import { addTracesDelete } from './traces-delete.ts';
 import { addTracesReprocess } from './traces-reprocess.ts';
 

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { ServerFlags } from '../server/options.ts';
-import { untilStopped } from './until-stopped.ts';
+import { untilStopped } from './shared/until-stopped.ts';
 
 export function addServe(program: Command): void {
   program
@@ -25,7 +25,7 @@ async function serve(flags: ServerFlags & { config?: string }): Promise<void> {
   const { resolveOptions } = await import('../server/options.ts');
   const { startServer } = await import('../server/start.ts');
   const { starterRule } = await import('../evaluator/online/rules/starter.ts');
-  const { readRules } = await import('../store/rules.ts');
+  const { readRules } = await import('../store/online/rules.ts');
   const config = await loadConfig(flags.config);
   const options = resolveOptions(flags, config);
   const server = await startServer({ options, config });

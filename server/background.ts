@@ -1,12 +1,12 @@
 import { runEvaluatorThread } from '../evaluator/online/start-thread.ts';
 import type { Timing } from '../evaluator/online/timing.ts';
 import { repeat } from '../model/repeat.ts';
-import { expireTraces, pruneBookkeeping } from '../store/expiry.ts';
-import { expireAnswers } from '../store/model-answers.ts';
-import { forgetUnusedNames } from '../store/names.ts';
-import { ensurePartitions } from '../store/partitions.ts';
-import { indexNewWords } from '../store/search.ts';
-import { tendEmbedded, vacuumQueues } from '../store/upkeep.ts';
+import { tendEmbedded, vacuumQueues } from '../store/connection/upkeep.ts';
+import { expireAnswers } from '../store/experiments/model-answers.ts';
+import { ensurePartitions } from '../store/queue/partitions.ts';
+import { expireTraces, pruneBookkeeping } from '../store/removal/expiry.ts';
+import { forgetUnusedNames } from '../store/traces/names.ts';
+import { indexNewWords } from '../store/traces/search.ts';
 import { storeJournals } from './runs/journals.ts';
 import type { Services } from './services.ts';
 

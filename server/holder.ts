@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Database } from '../store/database.ts';
+import type { Database } from '../store/connection/database.ts';
 import { askHolder, FolderInUse } from '../store/embedded/lock.ts';
 
 /** How the owner of a server reaches it from the same machine, with no key or certificate of their own. */

@@ -1,9 +1,9 @@
 import type { CountingCollector } from '../collector/collector.ts';
 import { readStats } from '../evaluator/online/read-stats.ts';
 import { pausedNamesOf, readActiveRules } from '../evaluator/online/rules/active-rules.ts';
-import { countOpenIncidents } from '../store/alerts.ts';
-import { readUsage } from '../store/spending.ts';
-import { readStatus } from '../store/status.ts';
+import { countOpenIncidents } from '../store/online/alerts.ts';
+import { readUsage } from '../store/online/spending.ts';
+import { readStatus } from '../store/queue/status.ts';
 import type { Services } from './services.ts';
 
 type Sample = [labels: Record<string, string>, value: number | null | undefined];

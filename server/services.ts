@@ -2,7 +2,7 @@ import type { Models } from '../evaluator/judge/lending.ts';
 import type { MetricRegistry } from '../evaluator/metrics/registry.ts';
 import type { UserCode } from '../evaluator/user-code/user-code.ts';
 import type { Log } from '../model/log.ts';
-import type { Database } from '../store/database.ts';
+import type { Database } from '../store/connection/database.ts';
 import type { Sql } from '../store/schema.ts';
 import type { Gate } from './access/gate.ts';
 import type { Config } from './config.ts';

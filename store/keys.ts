@@ -1,6 +1,6 @@
 import { type Generated, type Selectable, sql } from 'kysely';
 import type { KeyRole } from '../model/api/route.ts';
-import { LOCKS } from './migrate.ts';
+import { LOCKS } from './connection/migrate.ts';
 import type { Sql } from './schema.ts';
 
 export type KeyTables = {

@@ -1,12 +1,12 @@
 import type { Generated, Kysely } from 'kysely';
-import type { DatasetTables } from './datasets.ts';
-import type { FeedbackRow } from './feedback.ts';
-import type { JobRow } from './jobs.ts';
+import type { DatasetTables } from './experiments/datasets.ts';
+import type { RunTables } from './experiments/runs.ts';
 import type { KeyTables } from './keys.ts';
-import type { RuleRow } from './rules.ts';
-import type { RunTables } from './runs.ts';
-import type { ScoreRow } from './scores.ts';
-import type { TraceDetails } from './trace-writes.ts';
+import type { FeedbackRow } from './online/feedback.ts';
+import type { JobRow } from './online/jobs.ts';
+import type { RuleRow } from './online/rules.ts';
+import type { ScoreRow } from './online/scores.ts';
+import type { TraceDetails } from './traces/trace-writes.ts';
 
 /** The database, or a transaction on it. */
 export type Sql = Kysely<Tables>;

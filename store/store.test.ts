@@ -5,9 +5,9 @@ import { textOf } from '../model/content.ts';
 import { describeEngines } from '../testing/databases.ts';
 import { serverForSuite } from '../testing/server.ts';
 import { flowSpans, newId } from '../testing/spans.ts';
-import { copyOf, runCopies } from './copy.ts';
-import { finishLease, leaseLane, releaseAllLanes, renewLease } from './lanes.ts';
-import { createPartition, dropPartition, listPartitions } from './partitions.ts';
+import { copyOf, runCopies } from './connection/copy.ts';
+import { finishLease, leaseLane, releaseAllLanes, renewLease } from './queue/lanes.ts';
+import { createPartition, dropPartition, listPartitions } from './queue/partitions.ts';
 
 describeEngines('the store', (engine) => {
   const server = serverForSuite(() => ({ engine }));

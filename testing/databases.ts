@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import pg from 'pg';
 import { describe } from 'vitest';
-import { openDatabase } from '../store/database.ts';
+import { openDatabase } from '../store/connection/database.ts';
 
 /** A Postgres server on which tests may create databases. Without it the Postgres suites are skipped. */
 export const POSTGRES_URL = process.env.TRACEGRADE_TEST_DATABASE_URL;

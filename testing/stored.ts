@@ -1,6 +1,6 @@
 import { assembleTrace } from '../otlp/assemble.ts';
-import { readFragments } from '../store/fragments.ts';
-import { laneOf } from '../store/lanes.ts';
+import { readFragments } from '../store/queue/fragments.ts';
+import { laneOf } from '../store/queue/lanes.ts';
 
 /** A trace as the collector stored it, whether or not it has settled. */
 export async function storedTrace({ db }, traceId) {

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { listTables } from '../store/catalog.ts';
+import { listTables } from '../store/connection/catalog.ts';
 
 /** Every row of every table, as sorted text. */
 export async function allRows(db) {

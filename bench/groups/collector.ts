@@ -1,10 +1,10 @@
 import { gzipSync } from 'node:zlib';
 import { sql } from 'kysely';
 import { splitByTrace } from '../../otlp/split.ts';
-import { type Copy, copyOf, runCopies } from '../../store/copy.ts';
-import { type DatabaseLocation, openDatabase } from '../../store/database.ts';
-import { laneOf } from '../../store/lanes.ts';
-import { ensurePartitions } from '../../store/partitions.ts';
+import { type Copy, copyOf, runCopies } from '../../store/connection/copy.ts';
+import { type DatabaseLocation, openDatabase } from '../../store/connection/database.ts';
+import { laneOf } from '../../store/queue/lanes.ts';
+import { ensurePartitions } from '../../store/queue/partitions.ts';
 import type { Sql } from '../../store/schema.ts';
 import { type Figure, millisecondsOf } from '../harness/figures.ts';
 import { type Group, type Run, shared, sized } from '../harness/run.ts';

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, createClient } from '../../model/api/client.ts';
 import type { Status } from '../../model/api/traces.ts';
-import type { DatabaseLocation } from '../../store/database.ts';
+import type { DatabaseLocation } from '../../store/connection/database.ts';
 import { send } from '../load.ts';
 import { millisecondsOf } from './figures.ts';
 import { withDatabase } from './postgres.ts';

@@ -2,7 +2,7 @@ import { writeOutput } from '../../evaluator/datasets/output.ts';
 import type { Check } from '../../evaluator/runs/checks.ts';
 import { formatSheet, type Sheet } from '../../evaluator/runs/summary-text.ts';
 import { oneLine } from '../../evaluator/runs/table.ts';
-import type { ReportFlags } from '../evaluation-options.ts';
+import type { ReportFlags } from './evaluation-options.ts';
 
 type Outcome = { title: string; sheet: Sheet; checks: Check[]; json: object };
 

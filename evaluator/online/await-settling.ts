@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Sql } from '../../store/schema.ts';
-import { countUnsettled } from '../../store/trace-samples.ts';
+import { countUnsettled } from '../../store/traces/trace-samples.ts';
 
 /** Waits for what has arrived by now, and not for what comes later. Gives how many traces are still left. */
 export async function awaitSettling(db: Sql, patienceMs: number, ...signals: AbortSignal[]): Promise<number> {

@@ -11,9 +11,9 @@ import { isolatedMetrics, type PortableMetric } from '../user-code/isolated-metr
 import { UserCode } from '../user-code/user-code.ts';
 import type { AlertContext } from './alerts/check-alerts.ts';
 import type { ScoreExport } from './deliveries/score-export.ts';
-import { NameLimit } from './name-limit.ts';
 import type { RuleContext } from './rules/active-rules.ts';
 import { Pacer } from './rules/pacer.ts';
+import { NameLimit } from './settling/name-limit.ts';
 import type { Timing } from './timing.ts';
 
 /** The part of the config that the evaluator needs. It is plain data, since it crosses threads. */

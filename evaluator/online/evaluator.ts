@@ -1,16 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Log } from '../../model/log.ts';
 import { repeat } from '../../model/repeat.ts';
-import { leaseLane } from '../../store/lanes.ts';
-import { lanesWithWork } from '../../store/notes.ts';
-import { foldDeltas } from '../../store/rollups.ts';
+import { leaseLane } from '../../store/queue/lanes.ts';
+import { lanesWithWork } from '../../store/queue/notes.ts';
+import { foldDeltas } from '../../store/statistics/rollups.ts';
 import { checkAlerts } from './alerts/check-alerts.ts';
 import { deliverNext } from './deliveries/deliver.ts';
 import { scoreDestinations } from './deliveries/score-export.ts';
 import { webhookDestinations } from './deliveries/webhooks.ts';
 import type { Evaluation } from './evaluation.ts';
 import { JobWorker } from './jobs/job-worker.ts';
-import { settleLane } from './settle-lane.ts';
+import { settleLane } from './settling/settle-lane.ts';
 
 /** Two lanes at a time, so that this thread derives one batch while the database writes another. */
 const CONCURRENT_LANES = 2;

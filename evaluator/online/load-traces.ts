@@ -1,11 +1,11 @@
 import type { Reconstruction } from '../../model/reconstruction.ts';
 import type { Trace } from '../../model/span.ts';
 import { assembleTrace, TooManyRecords } from '../../otlp/assemble.ts';
-import { type FragmentQuery, readArrivals, readFragments, type StoredFragment } from '../../store/fragments.ts';
-import { groupByLane, laneOf } from '../../store/lanes.ts';
+import { type FragmentQuery, readArrivals, readFragments, type StoredFragment } from '../../store/queue/fragments.ts';
+import { groupByLane, laneOf } from '../../store/queue/lanes.ts';
+import { readTombstones } from '../../store/removal/tombstones.ts';
 import type { Sql } from '../../store/schema.ts';
-import { readTombstones } from '../../store/tombstones.ts';
-import type { StoredTrace } from '../../store/trace-reads.ts';
+import type { StoredTrace } from '../../store/traces/trace-reads.ts';
 import { reconstructExtracted } from '../extractors/apply.ts';
 import { chunkBySize, MAX_TRACE_BYTES, MAX_TRACE_RECORDS } from './trace-chunks.ts';
 

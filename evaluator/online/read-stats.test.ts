@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { filterAccepts } from '../../store/filter-match.ts';
-import { foldDeltas } from '../../store/rollups.ts';
-import { searchWords } from '../../store/search.ts';
+import { foldDeltas } from '../../store/statistics/rollups.ts';
+import { filterAccepts } from '../../store/traces/filter-match.ts';
+import { searchWords } from '../../store/traces/search.ts';
 import { describeEngines } from '../../testing/databases.ts';
 import { seeded } from '../../testing/random.ts';
 import { serverForSuite } from '../../testing/server.ts';

@@ -2,7 +2,7 @@ import type { TraceSummary } from '../../model/api/traces.ts';
 import type { Content } from '../../model/content.ts';
 import type { EvalCase } from '../../model/eval-case.ts';
 import type { Sql } from '../../store/schema.ts';
-import { cursorAt, findTraces, type StoredTrace } from '../../store/trace-reads.ts';
+import { cursorAt, findTraces, type StoredTrace } from '../../store/traces/trace-reads.ts';
 import { loadTraces } from './load-traces.ts';
 
 const MAX_HISTORY_TURNS = 20;

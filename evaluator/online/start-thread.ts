@@ -3,8 +3,8 @@ import { createRequire } from 'node:module';
 import { Worker } from 'node:worker_threads';
 import type { Log } from '../../model/log.ts';
 import { repeat } from '../../model/repeat.ts';
-import type { Address } from '../../store/connect.ts';
-import type { Database } from '../../store/database.ts';
+import type { Address } from '../../store/connection/connect.ts';
+import type { Database } from '../../store/connection/database.ts';
 import type { EvaluatorSettings } from './evaluation.ts';
 
 export type ThreadData = { address: Address; settings: EvaluatorSettings };

@@ -1,7 +1,7 @@
 // The evaluator's own thread, so that deriving a large trace never holds up an acknowledgement or a page.
 import { parentPort, workerData } from 'node:worker_threads';
 import type { Log } from '../../model/log.ts';
-import { connect } from '../../store/connect.ts';
+import { connect } from '../../store/connection/connect.ts';
 import { createEvaluation } from './evaluation.ts';
 import { runEvaluator } from './evaluator.ts';
 import type { LogMessage, ThreadData } from './start-thread.ts';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Trace } from '../../model/span.ts';
 import { assembleTrace } from '../../otlp/assemble.ts';
-import { readArrivals, readFragments, type StoredFragment } from '../../store/fragments.ts';
-import { groupByLane } from '../../store/lanes.ts';
+import { readArrivals, readFragments, type StoredFragment } from '../../store/queue/fragments.ts';
+import { groupByLane } from '../../store/queue/lanes.ts';
 import type { Sql } from '../../store/schema.ts';
 import { MAX_TRACE_BYTES } from '../online/trace-chunks.ts';
 import { hasArrived, QUIET_MS } from '../targets/traced-case.ts';

@@ -2,7 +2,7 @@ import type { IncomingHttpHeaders } from 'node:http';
 import { parse as parseCookies } from 'hono/utils/cookie';
 import { GRANTS, type KeyRole } from '../../model/api/route.ts';
 import { UserError } from '../../model/errors.ts';
-import type { Database } from '../../store/database.ts';
+import type { Database } from '../../store/connection/database.ts';
 import { findSignIn, readKeys } from '../../store/keys.ts';
 import type { Sql } from '../../store/schema.ts';
 import { KeyCache, type KeySet } from './key-cache.ts';

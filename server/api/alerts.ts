@@ -1,8 +1,8 @@
 import { checkDefinition } from '../../evaluator/online/alerts/check-definition.ts';
 import { webhookDestination } from '../../evaluator/online/deliveries/webhooks.ts';
 import type { ALERT_ROUTES } from '../../model/api/alerts.ts';
-import { deleteAlert, insertAlert, listIncidents, readAlerts, replaceAlert } from '../../store/alerts.ts';
-import { readOutboxes } from '../../store/deliveries.ts';
+import { deleteAlert, insertAlert, listIncidents, readAlerts, replaceAlert } from '../../store/online/alerts.ts';
+import { readOutboxes } from '../../store/online/deliveries.ts';
 import type { Services } from '../services.ts';
 import { changeable, nameTaken } from './definitions.ts';
 import type { Handlers } from './mount.ts';

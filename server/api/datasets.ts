@@ -5,8 +5,8 @@ import { describeProblems, type Validator, validatorFor } from '../../evaluator/
 import type { DATASET_ROUTES, Dataset, DatasetChange } from '../../model/api/datasets.ts';
 import { UserError } from '../../model/errors.ts';
 import type { EvalCase } from '../../model/eval-case.ts';
-import { changeDataset, type Draft } from '../../store/dataset-changes.ts';
-import * as stored from '../../store/datasets.ts';
+import { changeDataset, type Draft } from '../../store/experiments/dataset-changes.ts';
+import * as stored from '../../store/experiments/datasets.ts';
 import type { Services } from '../services.ts';
 import { downloadCases } from './download.ts';
 import type { Handlers } from './mount.ts';

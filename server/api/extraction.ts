@@ -6,10 +6,10 @@ import type { EXTRACTION_ROUTES, ExportedCase, Otlp } from '../../model/api/extr
 import { UserError } from '../../model/errors.ts';
 import type { Filter } from '../../model/filter.ts';
 import { jsonBatches } from '../../model/pages.ts';
-import type { StoredFragment } from '../../store/fragments.ts';
+import type { StoredFragment } from '../../store/queue/fragments.ts';
 import type { Sql } from '../../store/schema.ts';
-import type { StoredTrace } from '../../store/trace-reads.ts';
-import { countMatching } from '../../store/trace-samples.ts';
+import type { StoredTrace } from '../../store/traces/trace-reads.ts';
+import { countMatching } from '../../store/traces/trace-samples.ts';
 import type { Services } from '../services.ts';
 import { download, downloadCases } from './download.ts';
 import type { Handlers } from './mount.ts';

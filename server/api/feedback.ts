@@ -8,7 +8,7 @@ import {
   readVerdictPairs,
   saveFeedback,
   type VerdictPair,
-} from '../../store/feedback.ts';
+} from '../../store/online/feedback.ts';
 import type { Services } from '../services.ts';
 import type { Handlers } from './mount.ts';
 

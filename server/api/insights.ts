@@ -1,7 +1,7 @@
 import { readAttention } from '../../evaluator/online/insights/attention.ts';
 import type { INSIGHT_ROUTES } from '../../model/api/insights.ts';
 import { toDate } from '../../model/filter.ts';
-import { readReleases } from '../../store/releases.ts';
+import { readReleases } from '../../store/statistics/releases.ts';
 import type { Services } from '../services.ts';
 import type { Handlers } from './mount.ts';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { sql } from 'kysely';
 import { afterAll, describe, expect, it, onTestFinished } from 'vitest';
-import { expireAnswers } from '../../store/model-answers.ts';
+import { expireAnswers } from '../../store/experiments/model-answers.ts';
 import { describeEngines, scratchDatabase } from '../../testing/databases.ts';
 import { startModelServer } from '../../testing/model-server.ts';
 import { ragProject } from '../../testing/rag-app.ts';

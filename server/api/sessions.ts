@@ -1,9 +1,9 @@
 import { loadTurns } from '../../evaluator/online/session-history.ts';
 import type { SESSION_ROUTES } from '../../model/api/sessions.ts';
 import { UserError } from '../../model/errors.ts';
-import { readSessionScores } from '../../store/scores.ts';
-import { findSessions } from '../../store/sessions.ts';
-import { findTraces } from '../../store/trace-reads.ts';
+import { readSessionScores } from '../../store/online/scores.ts';
+import { findSessions } from '../../store/traces/sessions.ts';
+import { findTraces } from '../../store/traces/trace-reads.ts';
 import type { Services } from '../services.ts';
 import type { Handlers } from './mount.ts';
 

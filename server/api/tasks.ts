@@ -1,6 +1,6 @@
 import type { TASK_ROUTES, Task } from '../../model/api/tasks.ts';
 import { UserError } from '../../model/errors.ts';
-import { cancelTask, getTask, startTask } from '../../store/tasks.ts';
+import { cancelTask, getTask, startTask } from '../../store/queue/tasks.ts';
 import type { Services } from '../services.ts';
 import type { Handlers } from './mount.ts';
 

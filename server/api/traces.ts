@@ -7,12 +7,12 @@ import { UserError } from '../../model/errors.ts';
 import type { Reconstruction } from '../../model/reconstruction.ts';
 import type { Trace } from '../../model/span.ts';
 import { viewLog, viewSpan } from '../../model/trace-views.ts';
-import { readFeedback } from '../../store/feedback.ts';
-import { laneOf } from '../../store/lanes.ts';
+import { readFeedback } from '../../store/online/feedback.ts';
+import { readScores, scopedScore } from '../../store/online/scores.ts';
+import { laneOf } from '../../store/queue/lanes.ts';
+import { readStatus } from '../../store/queue/status.ts';
 import type { Sql } from '../../store/schema.ts';
-import { readScores, scopedScore } from '../../store/scores.ts';
-import { readStatus } from '../../store/status.ts';
-import { findTraces, getTraces } from '../../store/trace-reads.ts';
+import { findTraces, getTraces } from '../../store/traces/trace-reads.ts';
 import type { Services } from '../services.ts';
 import type { Handlers } from './mount.ts';
 

@@ -1,8 +1,8 @@
 import { newRunId, type RunProgress } from '../../model/api/runs.ts';
 import { takeJournals } from '../../store/embedded/journals.ts';
-import { appendFragments, type NewFragment } from '../../store/fragments.ts';
-import { reportProgress } from '../../store/run-leases.ts';
-import { deleteRun, insertRun } from '../../store/runs.ts';
+import { reportProgress } from '../../store/experiments/run-leases.ts';
+import { deleteRun, insertRun } from '../../store/experiments/runs.ts';
+import { appendFragments, type NewFragment } from '../../store/queue/fragments.ts';
 import type { Sql } from '../../store/schema.ts';
 
 /** Rows and fragments in one commit. */

@@ -3,10 +3,10 @@ import { planRun } from '../../evaluator/runs/stored/plan.ts';
 import { newRunId, type Recording, type RunPlan, type RunRequest } from '../../model/api/runs.ts';
 import { UserError } from '../../model/errors.ts';
 import type { EvalCase } from '../../model/eval-case.ts';
-import { allExamples, type Snapshot, snapshotOf } from '../../store/datasets.ts';
-import { type RunLease, takeOverRun } from '../../store/run-leases.ts';
-import { putInputs } from '../../store/run-rows.ts';
-import { getRun, insertRun } from '../../store/runs.ts';
+import { allExamples, type Snapshot, snapshotOf } from '../../store/experiments/datasets.ts';
+import { type RunLease, takeOverRun } from '../../store/experiments/run-leases.ts';
+import { putInputs } from '../../store/experiments/run-rows.ts';
+import { getRun, insertRun } from '../../store/experiments/runs.ts';
 import type { Sql } from '../../store/schema.ts';
 import type { Services } from '../services.ts';
 

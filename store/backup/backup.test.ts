@@ -18,8 +18,8 @@ import {
 import { serverForSuite, startTestServer } from '../../testing/server.ts';
 import { flowSpans } from '../../testing/spans.ts';
 import { allRows } from '../../testing/tables.ts';
-import { openDatabase } from '../database.ts';
-import { enqueueDelivery } from '../deliveries.ts';
+import { openDatabase } from '../connection/database.ts';
+import { enqueueDelivery } from '../online/deliveries.ts';
 import { dumpDatabase } from './dump.ts';
 import { decodeBackup } from './file.ts';
 import { restoreBackup } from './restore.ts';

@@ -1,13 +1,13 @@
 import { sql } from 'kysely';
 import { UserError } from '../../model/errors.ts';
 import { messageOf } from '../../model/text.ts';
-import { listTables } from '../catalog.ts';
-import { connect } from '../connect.ts';
-import { runCopies } from '../copy.ts';
-import { type DatabaseLocation, type Engine, postgresAt } from '../database.ts';
+import { listTables } from '../connection/catalog.ts';
+import { connect } from '../connection/connect.ts';
+import { runCopies } from '../connection/copy.ts';
+import { type DatabaseLocation, type Engine, postgresAt } from '../connection/database.ts';
+import { applyMigrations, changeSchema, completeSchema, refuseNewer } from '../connection/migrate.ts';
 import { createEmbedded } from '../embedded/snapshot.ts';
-import { applyMigrations, changeSchema, completeSchema, refuseNewer } from '../migrate.ts';
-import { createPartition } from '../partitions.ts';
+import { createPartition } from '../queue/partitions.ts';
 import type { Sql } from '../schema.ts';
 import type { Backup } from './file.ts';
 

@@ -6,9 +6,9 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { runCli, startCli } from '../../testing/cli.ts';
 import { scratchFolder } from '../../testing/databases.ts';
 import { databaseForTest, PATIENT, serveForTest } from '../../testing/faults.ts';
-import { isUnavailable } from '../connect.ts';
-import { openDatabase } from '../database.ts';
-import { tendEmbedded } from '../upkeep.ts';
+import { isUnavailable } from '../connection/connect.ts';
+import { openDatabase } from '../connection/database.ts';
+import { tendEmbedded } from '../connection/upkeep.ts';
 import { openPglite } from './pglite.ts';
 
 const SERVE = ['serve', '--port', '0', '--grpc-port', '0'];
@@ -67,7 +67,7 @@ test('after a crash, queries fail at once with its cause, until it is open again
 test('the process ends if it cannot be opened again', async () => {
   const { folder } = (await databaseForTest('embedded')).location;
   const script = `(async () => {
-    const { openDatabase } = await import('#built/store/database.js');
+    const { openDatabase } = await import('#built/store/connection/database.js');
     const { sql } = await import('kysely');
     const database = await openDatabase({ folder: process.argv[1] });
     fs.truncateSync(process.argv[1] + '/postgres/global/pg_filenode.map');

@@ -5,7 +5,7 @@ import { mkdir, open, readdir, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { Recording, RunProgress } from '../../model/api/runs.ts';
 import { messageOf } from '../../model/text.ts';
-import type { NewFragment } from '../fragments.ts';
+import type { NewFragment } from '../queue/fragments.ts';
 import { makePrivate } from './folder.ts';
 
 export type JournalEntry =

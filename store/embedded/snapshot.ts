@@ -5,7 +5,7 @@ import { basename, dirname, join } from 'node:path';
 import { sql } from 'kysely';
 import { UserError } from '../../model/errors.ts';
 import { messageOf } from '../../model/text.ts';
-import type { Engine } from '../database.ts';
+import type { Engine } from '../connection/database.ts';
 import type { Sql } from '../schema.ts';
 import { makePrivate } from './folder.ts';
 import { lockFolder } from './lock.ts';

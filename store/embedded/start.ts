@@ -5,7 +5,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import { UserError } from '../../model/errors.ts';
 import { messageOf } from '../../model/text.ts';
-import type { Engine } from '../database.ts';
+import type { Engine } from '../connection/database.ts';
 import { createDataFolder } from './create.ts';
 import { makePrivate } from './folder.ts';
 import { lockFolder } from './lock.ts';

@@ -1,14 +1,14 @@
 import type { Alert, Incident, Webhooks } from '../../../model/alert.ts';
 import type { Log } from '../../../model/log.ts';
 import { messageOf } from '../../../model/text.ts';
+import { isUnavailable } from '../../../store/connection/connect.ts';
 import {
   openIncident,
   readAlerts,
   readLatestIncidents,
   resolveIncident,
   resolveOrphans,
-} from '../../../store/alerts.ts';
-import { isUnavailable } from '../../../store/connect.ts';
+} from '../../../store/online/alerts.ts';
 import type { Sql } from '../../../store/schema.ts';
 import type { Models } from '../../judge/lending.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';

@@ -1,5 +1,5 @@
 import type { Alert, Problem } from '../../../model/alert.ts';
-import type { StoredIncident } from '../../../store/alerts.ts';
+import type { StoredIncident } from '../../../store/online/alerts.ts';
 import type { Sql } from '../../../store/schema.ts';
 import type { Models } from '../../judge/lending.ts';
 import { hashJson } from '../../metrics/canonical-json.ts';

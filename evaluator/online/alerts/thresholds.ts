@@ -1,6 +1,6 @@
 import type { Alert, Measured, Problem } from '../../../model/alert.ts';
 import type { Stats } from '../../../model/api/stats.ts';
-import { findWorst } from '../../../store/problems.ts';
+import { findWorst } from '../../../store/statistics/problems.ts';
 import { estimateShare } from '../../stats/interval.ts';
 import { formatValue, narrow, statement } from '../insights/problems.ts';
 import { metricBehind, readStatsRows, splitRows, summarise } from '../read-stats.ts';

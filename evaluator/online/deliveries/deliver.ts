@@ -5,7 +5,7 @@ import {
   deleteDelivery,
   dropOldDeliveries,
   postponeDelivery,
-} from '../../../store/deliveries.ts';
+} from '../../../store/online/deliveries.ts';
 import type { Sql } from '../../../store/schema.ts';
 import type { Timing } from '../timing.ts';
 

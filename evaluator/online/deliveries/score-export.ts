@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { addressSchema } from '../../../model/alert.ts';
 import type { Score } from '../../../model/score.ts';
-import { enqueueDelivery } from '../../../store/deliveries.ts';
+import { enqueueDelivery } from '../../../store/online/deliveries.ts';
 import type { Sql } from '../../../store/schema.ts';
 import { EVALUATION_EVENT, EXPORT_SCOPE } from '../outside-scores.ts';
 import type { Destination } from './deliver.ts';

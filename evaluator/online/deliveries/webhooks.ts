@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto';
 import type { Incident, Webhooks } from '../../../model/alert.ts';
 import { filterToQuery } from '../../../model/filter-query.ts';
-import { type Delivery, enqueueDelivery } from '../../../store/deliveries.ts';
+import { type Delivery, enqueueDelivery } from '../../../store/online/deliveries.ts';
 import type { Sql } from '../../../store/schema.ts';
 import type { Destination } from './deliver.ts';
 

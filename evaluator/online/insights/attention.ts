@@ -1,9 +1,9 @@
 import type { Attention } from '../../../model/api/insights.ts';
 import { type Filter, inStatistics, toDate } from '../../../model/filter.ts';
-import { groupByLane } from '../../../store/lanes.ts';
-import { countToolFailures, findMostFailing } from '../../../store/problems.ts';
+import { groupByLane } from '../../../store/queue/lanes.ts';
 import type { Sql } from '../../../store/schema.ts';
-import { getTraces } from '../../../store/trace-reads.ts';
+import { countToolFailures, findMostFailing } from '../../../store/statistics/problems.ts';
+import { getTraces } from '../../../store/traces/trace-reads.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';
 import { estimateShare } from '../../stats/interval.ts';
 import { describeFault, type Watch, type Watched, watchPeers, watchPeriods, watchVersions } from './problems.ts';

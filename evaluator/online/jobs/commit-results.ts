@@ -1,9 +1,9 @@
 import { scopedName } from '../../../model/rule.ts';
-import { finishJobs } from '../../../store/jobs.ts';
-import { laneOf, lockLanes } from '../../../store/lanes.ts';
+import { finishJobs } from '../../../store/online/jobs.ts';
+import { changeScores, type ScoreChanges } from '../../../store/online/scores.ts';
+import { laneOf, lockLanes } from '../../../store/queue/lanes.ts';
 import type { Sql } from '../../../store/schema.ts';
-import { OUTCOMES } from '../../../store/score-columns.ts';
-import { changeScores, type ScoreChanges } from '../../../store/scores.ts';
+import { OUTCOMES } from '../../../store/traces/score-columns.ts';
 import { type ExportedScore, exportScores } from '../deliveries/score-export.ts';
 import type { JobResult } from './run-job.ts';
 

@@ -13,9 +13,9 @@ import {
   postponeBackground,
   releaseJob,
   renewJobs,
-} from '../../../store/jobs.ts';
-import { setRulePaused } from '../../../store/rules.ts';
-import { readKnownScores } from '../../../store/scores.ts';
+} from '../../../store/online/jobs.ts';
+import { setRulePaused } from '../../../store/online/rules.ts';
+import { readKnownScores } from '../../../store/online/scores.ts';
 import type { Evaluation } from '../evaluation.ts';
 import { type ActiveRule, pausedNamesOf, readActiveRules } from '../rules/active-rules.ts';
 import { commitResults } from './commit-results.ts';

@@ -3,7 +3,7 @@ import type { Filter } from '../../../model/filter.ts';
 import type { Metric } from '../../../model/metric.ts';
 import { type Budget, type Rule, scopeKey } from '../../../model/rule.ts';
 import { messageOf } from '../../../model/text.ts';
-import { type RuleWithState, readRules } from '../../../store/rules.ts';
+import { type RuleWithState, readRules } from '../../../store/online/rules.ts';
 import type { Sql } from '../../../store/schema.ts';
 import { costAt } from '../../judge/caller.ts';
 import { type Models, missingModel, ROLES } from '../../judge/lending.ts';

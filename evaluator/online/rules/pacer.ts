@@ -1,8 +1,8 @@
 import type { Budget } from '../../../model/rule.ts';
-import { TRAFFIC } from '../../../store/rollups.ts';
+import { addDemand, type RuleUsage, readUsage } from '../../../store/online/spending.ts';
 import type { Sql } from '../../../store/schema.ts';
-import { addDemand, type RuleUsage, readUsage } from '../../../store/spending.ts';
-import { readSums } from '../../../store/sums.ts';
+import { TRAFFIC } from '../../../store/statistics/rollups.ts';
+import { readSums } from '../../../store/statistics/sums.ts';
 import { costAt } from '../../judge/caller.ts';
 import type { Models } from '../../judge/lending.ts';
 import { affordableShare, type BudgetState, expectedDemand } from '../../stats/pacing.ts';

@@ -1,12 +1,12 @@
 import { inStatistics } from '../../../model/filter.ts';
 import { scopedName } from '../../../model/rule.ts';
 import type { Trace } from '../../../model/span.ts';
-import { type FilterSubject, filterAccepts } from '../../../store/filter-match.ts';
-import type { NewJob } from '../../../store/jobs.ts';
-import { laneOf } from '../../../store/lanes.ts';
-import { OUTCOMES, placeholder, type ScoreEntry } from '../../../store/score-columns.ts';
-import { sessionKeyOf } from '../../../store/scores.ts';
-import { storedName } from '../../../store/trace-writes.ts';
+import type { NewJob } from '../../../store/online/jobs.ts';
+import { sessionKeyOf } from '../../../store/online/scores.ts';
+import { laneOf } from '../../../store/queue/lanes.ts';
+import { type FilterSubject, filterAccepts } from '../../../store/traces/filter-match.ts';
+import { OUTCOMES, placeholder, type ScoreEntry } from '../../../store/traces/score-columns.ts';
+import { storedName } from '../../../store/traces/trace-writes.ts';
 import { stepsOf } from '../../reconstruct/steps.ts';
 import { drawOf } from '../../stats/sampling.ts';
 import { type ActiveRule, alwaysFiltersOf } from './active-rules.ts';

@@ -1,8 +1,8 @@
 import type { Filter } from '../../../model/filter.ts';
-import { groupByLane } from '../../../store/lanes.ts';
+import { groupByLane } from '../../../store/queue/lanes.ts';
 import type { Sql } from '../../../store/schema.ts';
-import { findTraces, getTraces, type StoredTrace } from '../../../store/trace-reads.ts';
-import { sampleTraceIds } from '../../../store/trace-samples.ts';
+import { findTraces, getTraces, type StoredTrace } from '../../../store/traces/trace-reads.ts';
+import { sampleTraceIds } from '../../../store/traces/trace-samples.ts';
 import { type LoadedTrace, loadTraces } from '../../online/load-traces.ts';
 import { loadTurns, type Turn, withSessionHistory } from '../../online/session-history.ts';
 

@@ -1,0 +1,104 @@
+import { type RawBuilder, sql } from 'kysely';
+import { LOCKS } from '../connection/migrate.ts';
+import { skipSync } from '../queue/lanes.ts';
+import type { Sql } from '../schema.ts';
+
+// A change to traces appends deltas in its own transaction, one compactor folds them into hourly and daily rows, and
+// reads add what is not yet folded. What a trace contributes is defined once, here, for deltas and for scans alike.
+
+export const DIMENSIONS = ['service', 'version', 'environment', 'flow', 'model'] as const;
+
+/** Latency bins are this many to each doubling, so a percentile is within 9% of the truth even at a bin's edge. */
+const LATENCY_BINS_PER_OCTAVE = 8;
+
+export type Rollup<Key extends string = string, Sum extends string = string> = {
+  name: string;
+  source: string;
+  /** The columns that rows are told apart by, beside time and the dimensions, and how each is computed. */
+  keys: Record<Key, string>;
+  /** The columns that add up, and each source row's part in them. The first counts the rows. */
+  sums: Record<Sum, string>;
+};
+
+export const TRAFFIC = {
+  name: 'traffic',
+  source: 'traces',
+  keys: { latency_bin: `floor(ln(greatest(duration_ms, 1)) * ${LATENCY_BINS_PER_OCTAVE / Math.LN2})::int2` },
+  sums: {
+    traces: '1',
+    errors: 'error::int',
+    duration_ms: 'duration_ms',
+    input_tokens: 'coalesce(input_tokens, 0)',
+    output_tokens: 'coalesce(output_tokens, 0)',
+    priced: '(cost_usd is not null)::int',
+    cost_usd: 'coalesce(cost_usd, 0)',
+  },
+} satisfies Rollup;
+
+export const SCORES = {
+  name: 'score',
+  source: `traces, unnest(score_metrics, score_versions, score_outcomes, score_values, score_weights)
+    as score(metric, metric_version, outcome, x, w)`,
+  keys: {
+    metric: 'metric',
+    metric_version: 'metric_version',
+    outcome: 'outcome',
+    value_bin: 'floor(least(greatest(x, -10), 10) * 10 + 1e-9)::int2',
+  },
+  sums: { n: '1', w: 'w', wx: 'w * x', w2: 'w * w', w2x: 'w * w * x', w2x2: 'w * w * x * x' },
+} satisfies Rollup;
+
+const ROLLUPS: Rollup[] = [TRAFFIC, SCORES];
+
+const list = (items: readonly string[]): RawBuilder<unknown> => sql.raw(items.join(', '));
+
+/** Adds the traces that meet `condition` to the statistics, or with `sign` −1 takes them out. */
+export async function appendDeltas(
+  trx: Sql,
+  condition: RawBuilder<boolean>,
+  sign: 1 | -1,
+  rollups = ROLLUPS,
+): Promise<void> {
+  for (const { name, source, keys, sums } of rollups) {
+    const groups = list(['lane', `date_bin('1 hour', started_at, 'epoch')`, ...DIMENSIONS, ...Object.values(keys)]);
+    await sql`
+      insert into ${sql.table(`${name}_deltas`)}
+        (${list(['lane', 'bucket', ...DIMENSIONS, ...Object.keys(keys), ...Object.keys(sums), 'first_at'])})
+      select ${groups}, ${list(Object.values(sums).map((part) => `${sign} * sum(${part})`))}, min(started_at)
+      from ${sql.raw(source)} where production and ${condition} group by ${groups}`.execute(trx);
+  }
+}
+
+/** No deltas are folded until the transaction ends. */
+export async function holdOffFolds(trx: Sql): Promise<void> {
+  await sql`select pg_advisory_xact_lock_shared(${LOCKS.deltas})`.execute(trx);
+}
+
+/** Folds all deltas into the hourly and daily rows, unless another process is doing so. */
+export async function foldDeltas(db: Sql): Promise<void> {
+  for (const { name, keys, sums } of ROLLUPS) {
+    const [series, totals] = [[...DIMENSIONS, ...Object.keys(keys)], Object.keys(sums)];
+    const summed = list([...totals.map((total) => `sum(${total}) as ${total}`), 'min(first_at) as first_at']);
+    await db.transaction().execute(async (trx) => {
+      const { rows } = await sql<{ mine: boolean }>`select pg_try_advisory_xact_lock(${LOCKS.fold}) as mine`.execute(
+        trx,
+      );
+      if (!rows[0]?.mine) return;
+      await sql`select pg_advisory_xact_lock(${LOCKS.deltas})`.execute(trx);
+      await skipSync(trx);
+      await sql`
+        with moved as (delete from ${sql.table(`${name}_deltas`)} returning *),
+          hours as (select bucket, ${list(series)}, ${summed} from moved group by bucket, ${list(series)})
+        insert into ${sql.table(`${name}_rollups`)} as known (grain, bucket, series, ${list([...series, ...totals])}, first_at)
+        select grain, date_bin(('1 ' || grain)::interval, bucket, 'epoch'),
+          left(encode(sha256(convert_to(row(${list(series)})::text, 'UTF8')), 'hex'), 32)::uuid,
+          ${list(series)}, ${summed}
+        from hours, (values ('hour'), ('day')) grains(grain)
+        group by 1, 2, ${list(series)}
+        on conflict (grain, bucket, series) do update
+        set first_at = least(known.first_at, excluded.first_at), ${list(totals.map((total) => `${total} = known.${total} + excluded.${total}`))}`.execute(
+        trx,
+      );
+    });
+  }
+}

@@ -1,0 +1,140 @@
+import { type RawBuilder, sql } from 'kysely';
+import { type Filter, inStatistics, toDate } from '../../model/filter.ts';
+import { hasCitus } from '../connection/citus.ts';
+import type { Sql } from '../schema.ts';
+import { all, matchesFilter } from '../traces/filter-sql.ts';
+import { storedName } from '../traces/trace-writes.ts';
+import { DIMENSIONS, holdOffFolds, type Rollup } from './rollups.ts';
+
+export type Dimension = (typeof DIMENSIONS)[number];
+
+export type SumQuery<Key extends string> = {
+  filter: Filter;
+  /** The rollup's own keys to tell rows apart by. */
+  keys: Key[];
+  /** Values that some of the rollup's keys must have. */
+  only?: Record<string, string | undefined>;
+  groupBy?: (Dimension | `metadata.${string}`)[];
+  /** Ascending times, in milliseconds, at which a new period starts. */
+  periodStarts?: number[];
+};
+
+/** `period` counts from 0, and `group` has a value for each of `groupBy`. */
+export type SumRow<Sum extends string> = Record<Sum, number> & { period: number; group: (string | null)[] };
+
+const HOUR = 3_600_000;
+const DAY = 24 * HOUR;
+const END_OF_TIME = Date.UTC(3000, 0);
+
+/**
+ * A rollup's sums over the traces that a filter's statistics cover. Whole hours and days come from the rollups if the filter
+ * and grouping name only their dimensions, and the rest from the traces. One statement reads all, so it is exact.
+ */
+export async function readSums<Key extends string, Sum extends string>(
+  db: Sql,
+  rollup: Rollup<Key, Sum>,
+  { filter, keys, only = {}, groupBy = [], periodStarts }: SumQuery<Key>,
+): Promise<SumRow<Sum>[]> {
+  const { from, to, llm, production, ...conditions } = inStatistics(filter);
+  if (llm === false) return [];
+  const sums = Object.keys(rollup.sums) as Sum[];
+  const starts = periodStarts?.map((ms) => new Date(ms));
+  const groups = groupBy.map((name) =>
+    name.startsWith('metadata.') ? sql`metadata ->> ${storedName(name.slice('metadata.'.length))}` : sql.ref(name),
+  );
+  const keyConditions = Object.entries(only).flatMap(([key, value]) =>
+    value === undefined ? [] : sql<boolean>`${sql.ref(key)} = ${storedName(value)}`,
+  );
+  const part = (
+    source: string,
+    time: string,
+    spans: Span[],
+    computed: boolean,
+    extra = sql``,
+  ): RawBuilder<unknown> => sql`
+    select ${sql.join([
+      sql`${starts ? sql`width_bucket(${sql.ref(time)}, ${starts}::timestamptz[]) - 1` : sql`0`} as period`,
+      ...groups.map((group, i) => sql`${group} as ${sql.ref(`group${i}`)}`),
+      ...keys.map((key) => sql.raw(`${computed ? rollup.keys[key] : key} as ${key}`)),
+      ...sums.map((sum) => sql.raw(`(${computed ? rollup.sums[sum] : sum})::float8 as ${sum}`)),
+    ])}
+    from ${sql.raw(source)} where ${all([matchesFilter(conditions), ...keyConditions])} ${extra} and (${sql.join(
+      spans.map(([start, end]) => sql`${sql.ref(time)} >= ${new Date(start)} and ${sql.ref(time)} < ${new Date(end)}`),
+      sql` or `,
+    )})`;
+
+  const whole: Span = [from === undefined ? 0 : +toDate(from), to === undefined ? END_OF_TIME : +toDate(to)];
+  const used = [
+    ...Object.entries(conditions).flatMap(([key, value]) => (value === undefined ? [] : [key])),
+    ...groupBy,
+  ];
+  const rolledUp = production && used.every((name) => DIMENSIONS.some((dimension) => dimension === name));
+  const { scan, hour, day } = rolledUp
+    ? await coverKept(db, whole, periodStarts ?? [])
+    : { scan: [whole], hour: [], day: [] };
+  const folded = merge([...hour, ...day]);
+  const parts = [
+    scan.length > 0 && part(rollup.source, 'started_at', scan, true, sql`and ${matchesFilter({ llm, production })}`),
+    hour.length > 0 && part(`${rollup.name}_rollups`, 'bucket', hour, false, sql`and grain = 'hour'`),
+    day.length > 0 && part(`${rollup.name}_rollups`, 'bucket', day, false, sql`and grain = 'day'`),
+    folded.length > 0 && part(`${rollup.name}_deltas`, 'bucket', folded, false),
+  ].filter((query) => query !== false);
+  if (parts.length === 0) return [];
+
+  const groupNames = groups.map((_, i) => `group${i}`);
+  const query = sql<SumRow<Sum>>`
+    select ${sql.raw(['period', `array[${groupNames}]::text[] as group`, ...keys, ...sums.map((sum) => `sum(${sum}) as ${sum}`)].join())}
+    from (${sql.join(parts, sql` union all `)}) parts
+    group by ${sql.raw(['period', ...groupNames, ...keys].join())}
+    having sum(${sql.ref(sums[0] as Sum)}) > 0`;
+  // Citus reads deltas and rollups at different moments, and would miss what is folded in between.
+  const racesFolds = folded.length > 0 && (await hasCitus(db));
+  return db.transaction().execute(async (trx) => {
+    if (racesFolds) await holdOffFolds(trx);
+    // The planner expects far more groups than there are, and would compile the query and sort its rows on disk.
+    await sql`set local jit = off; set local work_mem = '64MB'; set local enable_sort = off`.execute(trx);
+    return (await query.execute(trx)).rows;
+  });
+}
+
+type Span = [start: number, end: number];
+
+type Pieces = Record<'scan' | 'hour' | 'day', Span[]>;
+
+/** Where traces have expired there is nothing to scan, so an hour counts whole, for the period in which it starts. */
+async function coverKept(db: Sql, [from, to]: Span, periodStarts: number[]): Promise<Pieces> {
+  const pieces = cover([from, to], periodStarts);
+  // Nothing expires within a day.
+  if (!pieces.scan.some(([start]) => start < Date.now() - DAY)) return pieces;
+  const { rows } = await sql<{ horizon: Date }>`select horizon from expiry`.execute(db);
+  const snap = (ms: number): number => (ms < Number(rows[0]?.horizon) ? Math.ceil(ms / HOUR) * HOUR : ms);
+  return cover([snap(from), snap(to)], periodStarts.map(snap));
+}
+
+/** Covers a span of time with the coarsest pieces that lie whole inside one period. */
+function cover([from, to]: Span, periodStarts: number[]): Pieces {
+  const pieces: Pieces = { scan: [], hour: [], day: [] };
+  const inner = ([start, end]: Span, size: number, rest: Span[]): Span => {
+    const [first, last] = [Math.ceil(start / size) * size, Math.floor(end / size) * size];
+    if (first < last) rest.push([start, first], [last, end]);
+    else rest.push([start, end]);
+    return [first, last];
+  };
+  let start = from;
+  for (const end of [...periodStarts.filter((time) => time > from && time < to), to]) {
+    const hours = inner([start, end], HOUR, pieces.scan);
+    pieces.day.push(inner(hours, DAY, pieces.hour));
+    start = end;
+  }
+  return { scan: merge(pieces.scan), hour: merge(pieces.hour), day: merge(pieces.day) };
+}
+
+function merge(spans: Span[]): Span[] {
+  const merged: Span[] = [];
+  for (const [start, end] of spans.filter(([start, end]) => start < end).sort((a, b) => a[0] - b[0])) {
+    const last = merged.at(-1);
+    if (last?.[1] === start) last[1] = end;
+    else merged.push([start, end]);
+  }
+  return merged;
+}
