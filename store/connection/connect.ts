@@ -73,7 +73,7 @@ function lost(error: unknown): Error {
 /** Lets `COPY` pass through Kysely, and keeps a broken connection from going back to the pool. */
 function forKysely(client: pg.PoolClient, begin: string): PostgresPoolClient {
   let broken: Error | undefined;
-  // The rest of a failed COPY gets no answer, so PgBouncer would keep a server connection tied to this one.
+  // A failed COPY leaves its transaction open, and PgBouncer waiting for an answer to the rest of its data.
   let spent = false;
   const copy = (request: CopyRequest): Promise<unknown> =>
     new Promise((resolve, reject) => {

@@ -24,7 +24,9 @@ export function copyOf<Row>(table: string, types: ColumnTypes<Row>, rows: Row[],
 
 /** Runs the statements in one round trip. Outside a transaction they commit together. */
 export async function runCopies(db: Sql, statements: (Copy | string)[]): Promise<void> {
-  const text = statements.map((item) => (typeof item === 'string' ? item : item.statement)).join(';');
+  const texts = statements.map((item) => (typeof item === 'string' ? item : item.statement));
+  // After an error outside an explicit transaction, PgBouncer lends the connection on while data is still going into it.
+  const text = (db.isTransaction ? texts : ['begin', ...texts, 'commit']).join(';');
   const data = statements.flatMap((item) => (typeof item === 'string' ? [] : [item.data]));
   await db.executeQuery(CompiledQuery.raw(text, [new CopyRequest(text, data)]));
 }
