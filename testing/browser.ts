@@ -59,6 +59,10 @@ export async function expectAccessible(page) {
   for (const colorScheme of ['dark', 'light']) {
     await page.emulateMedia({ colorScheme });
     await page.locator(`html[data-mantine-color-scheme=${colorScheme}]`).waitFor();
+    // A colour that is still fading from the other theme has no contrast worth measuring.
+    await page.evaluate(() => {
+      for (const animation of document.getAnimations()) if (animation instanceof CSSTransition) animation.finish();
+    });
     const { violations } = await page.evaluate(() =>
       globalThis.axe.run({ iframes: false, preload: false, resultTypes: ['violations'] }),
     );
