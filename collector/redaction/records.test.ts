@@ -76,8 +76,13 @@ test('no receiver lets a secret into the database, wherever in a record it is', 
   expect(piiFree.score(evalCase)).toMatchObject({ explanation: 'Found in the response: email (redacted).' });
 });
 
-test('other server code redacts by the same rules', () => {
-  expect(server.services.redactText(`Ask ${EMAIL}`)).toBe('Ask [REDACTED:email]');
+test("an end user's feedback is stored without the secrets in its comment and author", async () => {
+  const feedback = { traceId: newId(), name: 'helpful', value: false, comment: `Ask ${EMAIL}`, author: EMAIL };
+  expect((await server.post('/api/feedback', JSON.stringify(feedback))).status).toBe(200);
+  const { rows } = await sql`select comment, author from feedback where trace_id = ${feedback.traceId}`.execute(
+    server.db,
+  );
+  expect(rows).toEqual([{ comment: 'Ask [REDACTED:email]', author: '[REDACTED:email]' }]);
 });
 
 const redactor = new Redactor({ presets: ['email', 'card'], patterns: {}, attributes: [] });

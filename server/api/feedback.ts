@@ -16,7 +16,8 @@ export function feedbackHandlers({ db, redactText }: Services): Handlers<typeof 
   const save = (feedback: Omit<Feedback, 'createdMs'>): Promise<Record<string, never>> =>
     saveFeedback(db, { ...feedback, comment: feedback.comment && redactText(feedback.comment) }).then(() => ({}));
   return {
-    addFeedback: ({ body }) => save({ ...body, source: 'user' }),
+    // The author is the app's id for its user, which may be an email address.
+    addFeedback: ({ body }) => save({ ...body, author: body.author && redactText(body.author), source: 'user' }),
     addLabel: ({ body }) => save({ ...body, source: 'reviewer' }),
     deleteLabel: ({ params, query }) =>
       deleteFeedback(db, { ...params, ...query, source: 'reviewer' }).then(() => ({})),
