@@ -29,20 +29,15 @@ const MODES: Record<string, [summary: string, run: (args: string[]) => Promise<u
     async (args) => (await import('./quality/context-overlap.ts')).benchContextOverlap(args),
   ],
   rows: ['[ROWS]: offline evaluation of a large file', async (args) => (await import('./rows.ts')).benchRows(args)],
-  soak: ['[--database-url URL] [--minutes 30] [--rate 100]: steady load for a long time', script('./soak.js')],
+  soak: [
+    '[--database-url URL] [--minutes 30] [--rate 100]: steady load for a long time',
+    async (args) => (await import('./soak.ts')).benchSoak(args),
+  ],
   kills: [
     '[--database-url URL] [--kills 20] [--rate 400]: SIGKILL under load, then count what is stored',
-    script('./kills.js'),
+    async (args) => (await import('./kills.ts')).benchKills(args),
   ],
 };
-
-/** Runs a file that reads its own arguments. */
-function script(file: string): (args: string[]) => Promise<unknown> {
-  return (args) => {
-    process.argv.splice(2, Number.POSITIVE_INFINITY, ...args);
-    return import(file);
-  };
-}
 
 async function measure(names: string[], settings: Settings): Promise<void> {
   const chosen = names.flatMap((name) => SETS.get(name) ?? name);

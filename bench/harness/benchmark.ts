@@ -5,7 +5,6 @@ import { messageOf } from '../../model/text.ts';
 import { VERSION } from '../../server/version.ts';
 import { type Figure, formatNumber } from './figures.ts';
 import { query, startPostgres } from './postgres.ts';
-import { interruptChildren } from './processes.ts';
 import { describeMachine, tableOf } from './report.ts';
 import { type Bench, type Group, newRun, shared } from './run.ts';
 import { makeWorkFolder, SCRATCH } from './scratch.ts';
@@ -58,11 +57,6 @@ export async function benchmark(
 
 function openBench({ size, keep }: Settings): Bench {
   const folder = makeWorkFolder();
-  process.on('exit', () => {
-    interruptChildren();
-    rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
-  });
-  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130));
   const versions = new Map([
     ['tracegrade', VERSION],
     ['Node', process.versions.node],

@@ -12,11 +12,13 @@ export type Child = {
   until<T>(what: string, check: () => T | Promise<T>, options?: Waiting): Promise<NonNullable<T>>;
   /** Waits for it to end by itself, and rejects unless it succeeds. */
   finished(): Promise<void>;
-  stop(): Promise<void>;
+  stop(signal?: NodeJS.Signals): Promise<void>;
 };
 type Waiting = { everyMs?: number; maxSeconds?: number };
 
 const KEPT_OUTPUT = 20_000;
+// Every server here stops cleanly on SIGINT, and to Postgres SIGTERM would mean waiting for its clients.
+const CLEAN_STOP = 'SIGINT';
 const running = new Set<ChildProcess>();
 
 export function startChild(command: string, args: string[], options: SpawnOptions = {}): Child {
@@ -50,8 +52,8 @@ export function startChild(command: string, args: string[], options: SpawnOption
     async finished() {
       if ((await ended) !== 0) throw failure('A command failed');
     },
-    async stop() {
-      interrupt(child);
+    async stop(signal = CLEAN_STOP) {
+      child.kill(signal);
       const deadline = setTimeout(() => child.kill('SIGKILL'), 60_000);
       await ended;
       clearTimeout(deadline);
@@ -59,11 +61,8 @@ export function startChild(command: string, args: string[], options: SpawnOption
   };
 }
 
-// Every server here stops cleanly on SIGINT, and to Postgres SIGTERM would mean waiting for its clients.
-const interrupt = (child: ChildProcess): boolean => child.kill('SIGINT');
-
 export function interruptChildren(): void {
-  running.forEach(interrupt);
+  for (const child of running) child.kill(CLEAN_STOP);
 }
 
 export async function freePort(): Promise<number> {
@@ -74,8 +73,12 @@ export async function freePort(): Promise<number> {
   return port;
 }
 
-export function peakMegabytes({ pid }: Child): number {
-  return (Number(/VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) * 1024) / 1e6;
+export const peakMegabytes = (child: Child): number => megabytesOf(child, 'VmHWM');
+export const residentMegabytes = (child: Child): number => megabytesOf(child, 'VmRSS');
+
+function megabytesOf({ pid }: Child, field: string): number {
+  const kilobytes = new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1];
+  return (Number(kilobytes) * 1024) / 1e6;
 }
 
 /** Of all its threads. Linux counts it in ticks of 10 ms. */

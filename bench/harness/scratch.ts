@@ -1,14 +1,15 @@
-import { chmodSync, mkdirSync, mkdtempSync, statfsSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, rmSync, statfsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { interruptChildren } from './processes.ts';
 
 /** Holds the peers and a kept database from one benchmark to the next. */
 export const SCRATCH = resolve(process.env.TRACEGRADE_BENCH_DIR || join(tmpdir(), 'tracegrade-bench'));
 
 const TMPFS = 0x01021994;
 
-/** A new folder for one benchmark's data. */
+/** A new folder for one benchmark's data. When this process ends, its children are stopped and the folder goes. */
 export function makeWorkFolder(): string {
   mkdirSync(SCRATCH, { recursive: true });
   if (statfsSync(SCRATCH).type === TMPFS) {
@@ -19,6 +20,11 @@ export function makeWorkFolder(): string {
   const folder = mkdtempSync(join(SCRATCH, 'work-'));
   // Postgres may run as another user.
   chmodSync(folder, 0o711);
+  process.on('exit', () => {
+    interruptChildren();
+    rmSync(folder, { recursive: true, force: true, maxRetries: 10 });
+  });
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(130));
   return folder;
 }
 

@@ -12,6 +12,7 @@ import type { Load } from './traffic.ts';
 
 export type Server = { child: Child; url: string; tracesUrl: string; grpcUrl: string; api: Client; readyMs: number };
 export type Engine = 'Postgres' | 'embedded';
+type Serving = { at: DatabaseLocation; flags?: string[] };
 
 const MAIN = join(import.meta.dirname, '../../cli/main.js');
 
@@ -26,12 +27,13 @@ export async function withEngine<T>(run: Run, engine: Engine, work: (at: Databas
   return withDatabase(await run.bench.postgres(), (url) => work({ url }));
 }
 
-/** Lends a `tracegrade serve` with default settings, but for `flags`. */
-export async function withServer<T>(
-  owner: { folder: string },
-  { at, flags = [] }: { at: DatabaseLocation; flags?: string[] },
-  work: (server: Server) => Promise<T>,
-): Promise<T> {
+/** The Postgres database at `url`, which should be empty, or else a new embedded one. */
+export function givenOrEmbedded(owner: { folder: string }, url: string | undefined): DatabaseLocation {
+  return url ? { url } : { folder: newFolder(owner) };
+}
+
+/** Starts a `tracegrade serve` with default settings, but for `flags`. The caller must stop it. */
+export async function serve(owner: { folder: string }, { at, flags = [] }: Serving): Promise<Server> {
   const place = 'url' in at ? ['--database-url', at.url] : ['--data', at.folder];
   const started = performance.now();
   const child = startCli(owner, ['serve', '--host=127.0.0.1', '--port=0', '--grpc-port=0', ...place, ...flags]);
@@ -40,9 +42,23 @@ export async function withServer<T>(
     const [, url = '', grpcPort] = await child.until('the server to start', ready, { everyMs: 5 });
     const readyMs = performance.now() - started;
     const [tracesUrl, grpcUrl] = [`${url}/v1/traces`, `http://127.0.0.1:${grpcPort}`];
-    return await work({ child, url, readyMs, tracesUrl, grpcUrl, api: createClient({ url }) });
-  } finally {
+    return { child, url, readyMs, tracesUrl, grpcUrl, api: createClient({ url }) };
+  } catch (error) {
     await child.stop();
+    throw error;
+  }
+}
+
+export async function withServer<T>(
+  owner: { folder: string },
+  serving: Serving,
+  work: (server: Server) => Promise<T>,
+): Promise<T> {
+  const server = await serve(owner, serving);
+  try {
+    return await work(server);
+  } finally {
+    await server.child.stop();
   }
 }
 
