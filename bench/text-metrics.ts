@@ -4,11 +4,10 @@ import { scoreCase } from '../evaluator/metrics/score-case.ts';
 import { bleu } from '../evaluator/metrics/text/bleu.ts';
 import { rouge } from '../evaluator/metrics/text/rouge.ts';
 import { contentOf } from '../model/content.ts';
-import type { EvalCase } from '../model/eval-case.ts';
+import { type EvalCase, emptyCase } from '../model/eval-case.ts';
 import type { Metric } from '../model/metric.ts';
 import type { Score } from '../model/score.ts';
 import { fixture } from './harness/scratch.ts';
-import { EMPTY_CASE } from './quality/labels.ts';
 
 /** Pairs scored per second of CPU. `difference` is the largest between our score and the library's. */
 type TextMetricSpeed = { metric: string; ours: number; theirs: number; difference: number };
@@ -102,5 +101,5 @@ function makePairs(first: number, count: number): Pair[] {
 }
 
 function caseOf({ response, reference }: Pair): EvalCase {
-  return { ...EMPTY_CASE, response: contentOf('model', response), reference: contentOf('model', reference) };
+  return { ...emptyCase(), response: contentOf('model', response), reference: contentOf('model', reference) };
 }

@@ -2,10 +2,7 @@ import { z } from 'zod';
 import { estimateSchema, groupBySchema } from './api/stats.ts';
 import { filterSchema } from './filter.ts';
 import { nameSchema } from './rule.ts';
-
-export const addressSchema = z
-  .url({ protocol: /^https?$/ })
-  .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), 'must not hold a password');
+import { addressSchema } from './schemas.ts';
 
 const webhookSchema = z
   .strictObject({

@@ -19,6 +19,11 @@ export const traceIdSchema = text
   .regex(/^[\da-f]{32}$/i, 'must be 32 hex digits')
   .overwrite((traceId) => traceId.toLowerCase());
 
+/** An address that the server calls. A password in it would show up in errors. */
+export const addressSchema = z
+  .url({ protocol: /^https?$/ })
+  .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), 'must not hold a password');
+
 export const contentSchema: z.ZodType<Content, Content> = z
   .object({
     role: z.enum(['user', 'model', 'system']),

@@ -13,11 +13,12 @@ import { priceOverridesSchema } from '../evaluator/prices.ts';
 import { targetsSchema } from '../evaluator/targets/config.ts';
 import { importUserModule } from '../evaluator/user-code/import-module.ts';
 import { type PortableMetric, portableMetrics } from '../evaluator/user-code/isolated-metrics.ts';
-import { addressSchema, alertSchema, webhooksSchema } from '../model/alert.ts';
+import { alertSchema, webhooksSchema } from '../model/alert.ts';
 import type { ConfigFile } from '../model/api/config-files.ts';
 import { parseOrThrow, UserError } from '../model/errors.ts';
 import type { Metric } from '../model/metric.ts';
 import { ruleSchema } from '../model/rule.ts';
+import { addressSchema } from '../model/schemas.ts';
 import { findConfigFiles } from './config-files.ts';
 import { serverOptionsSchema } from './options.ts';
 

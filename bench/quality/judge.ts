@@ -6,10 +6,11 @@ import { JUDGED_METRICS } from '../../evaluator/metrics/judged/built-in.ts';
 import { metricRegistry } from '../../evaluator/metrics/registry.ts';
 import { scoreCase } from '../../evaluator/metrics/score-case.ts';
 import { contentOf } from '../../model/content.ts';
+import { emptyCase } from '../../model/eval-case.ts';
 import type { Metric } from '../../model/metric.ts';
 import type { Score } from '../../model/score.ts';
 import { PLANTED } from './judge-planted.ts';
-import { type Agreement, agreementOf, EMPTY_CASE, readLabelled } from './labels.ts';
+import { type Agreement, agreementOf, readLabelled } from './labels.ts';
 
 type PlantedResult = {
   metric: string;
@@ -82,7 +83,7 @@ function tryPlanted(metric: Metric, score: typeof scoreCase): Promise<PlantedRes
     const [good, bad] = (await Promise.all(
       [pair.good, pair.bad].map((own) =>
         score(metric, {
-          ...EMPTY_CASE,
+          ...emptyCase(),
           ...pair.shared,
           ...(typeof own === 'string' ? { response: contentOf('model', own) } : own),
         }),

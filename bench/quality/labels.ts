@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { contentOf } from '../../model/content.ts';
-import type { EvalCase } from '../../model/eval-case.ts';
+import { type EvalCase, emptyCase } from '../../model/eval-case.ts';
 import type { Score } from '../../model/score.ts';
 
 type Row = { article: string; summary_sentences: { sentence: string; responses: { response: string }[] }[] };
@@ -8,16 +8,6 @@ type Row = { article: string; summary_sentences: { sentence: string; responses: 
 type Pair = { metric: number; human: number };
 type Labelled = { evalCase: EvalCase; human: number };
 export type Agreement = { rows: number; scored: number; spearman: string };
-
-export const EMPTY_CASE: EvalCase = {
-  id: '',
-  prompt: null,
-  response: null,
-  context: [],
-  conversation_history: [],
-  intermediate_events: [],
-  traceIds: [],
-};
 
 /**
  * Reads a `data/mturk_*.jsonl` file of QAGS (Wang, Cho and Lewis, ACL 2020; github.com/W4ngatang/qags). `human` is the
@@ -32,7 +22,7 @@ export function readLabelled(path: string): Labelled[] {
       const votes = sentences.map(({ responses }) => responses.map(({ response }) => response === 'yes'));
       const human = votes.filter((all) => all.filter(Boolean).length > all.length / 2).length / votes.length;
       const response = contentOf('model', sentences.map(({ sentence }) => sentence).join(' '));
-      return { evalCase: { ...EMPTY_CASE, response, context: [{ text: article.trim() }] }, human };
+      return { evalCase: { ...emptyCase(), response, context: [{ text: article.trim() }] }, human };
     } catch (cause) {
       throw new Error(`Line ${index + 1} of ${path} is not a row with article and summary_sentences.`, { cause });
     }

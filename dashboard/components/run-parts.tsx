@@ -1,4 +1,4 @@
-import { Drawer, Group, Stack, Text } from '@mantine/core';
+import { Drawer, Group, Stack, Switch, Text } from '@mantine/core';
 import { IconCheck } from '@tabler/icons-react';
 import { Link } from '@tanstack/react-router';
 import type { ReactNode } from 'react';
@@ -7,6 +7,7 @@ import type { RowResult } from '../../model/run.ts';
 import type { Score } from '../../model/score.ts';
 import { isUnderWay } from '../lib/evaluations.ts';
 import { formatCost, formatCount, formatDuration } from '../lib/format.ts';
+import { useUrlState } from '../lib/url-state.ts';
 import { CaseView } from './content/case-view.tsx';
 import { Disclosure } from './content/disclosure.tsx';
 import { JsonView } from './content/plain-text.tsx';
@@ -108,6 +109,19 @@ export function RowDetails({ title, row }: { title: string; row: RowResult }): R
         />
       </Panel>
     </Stack>
+  );
+}
+
+/** Narrows a table's rows by setting `name` to `true` in the page's address. */
+export function RowFilter({ name, label }: { name: string; label: string }): ReactNode {
+  const [search, update] = useUrlState();
+  return (
+    <Switch
+      size="xs"
+      label={label}
+      checked={search[name] === 'true'}
+      onChange={(event) => update({ [name]: event.target.checked ? 'true' : undefined })}
+    />
   );
 }
 

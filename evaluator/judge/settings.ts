@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { parseOrThrow, UserError } from '../../model/errors.ts';
+import { addressSchema } from '../../model/schemas.ts';
 import { messageOf } from '../../model/text.ts';
 import type { PriceOverrides } from '../prices.ts';
 import { type ModelName, PROVIDERS, parseModelName } from './model-names.ts';
@@ -15,11 +16,9 @@ const nameSchema = z.string().superRefine((name, context) => {
   }
 });
 
-const urlSchema = z.url({ protocol: /^https?$/ }).refine((url) => !/^[^/]*\/\/[^/]*@/.test(url));
-
 const optionsSchema = z.strictObject({
   model: nameSchema,
-  baseUrl: urlSchema.optional(),
+  baseUrl: addressSchema.optional(),
   apiKey: z.string().optional(),
   /** For Vertex. */
   project: z.string().optional(),
@@ -55,7 +54,7 @@ export function modelSettings(config: ModelConfig, { env = process.env, prices }
   const { keys, urls = [], url } = PROVIDERS[name.provider];
   const read = (variables: string[]): string | undefined => variables.map((key) => env[key]?.trim()).find(Boolean);
   const baseUrl = options.baseUrl ?? read(urls) ?? url;
-  if (baseUrl === undefined ? name.provider === 'compatible' : !urlSchema.safeParse(baseUrl).success) {
+  if (baseUrl === undefined ? name.provider === 'compatible' : !addressSchema.safeParse(baseUrl).success) {
     throw new UserError(
       `${name.name} needs ${urls[0]} to be an http(s) address without a password, such as http://host/v1`,
     );

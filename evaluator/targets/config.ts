@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { isObject } from '../../model/json.ts';
-import { jsonSchema } from '../../model/schemas.ts';
+import { addressSchema, jsonSchema } from '../../model/schemas.ts';
 import { modelSchema } from '../judge/settings.ts';
 
 const name = z.string().min(1);
@@ -29,7 +29,7 @@ const genkitSchema = z.strictObject({
 });
 
 const httpSchema = z.strictObject({
-  url: z.url({ protocol: /^https?$/ }).refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), 'must not hold a password'),
+  url: addressSchema,
   method: z.enum(['POST', 'PUT', 'PATCH']).optional(),
   headers: z
     .record(z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/), z.string().regex(/^[ -~\t]*$/, 'must be one line of ASCII'))

@@ -1,4 +1,4 @@
-import { SimpleGrid, Stack, Switch, Text } from '@mantine/core';
+import { SimpleGrid, Stack, Text } from '@mantine/core';
 import { IconEqual } from '@tabler/icons-react';
 import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
@@ -8,7 +8,7 @@ import type { Score } from '../../../model/score.ts';
 import { InputExcerpt, OutputExcerpt } from '../../components/excerpt.tsx';
 import { LoadMore, useLoadUntil } from '../../components/load-more.tsx';
 import { Panel } from '../../components/page.tsx';
-import { RowDetails, RowScores, Sheet } from '../../components/run-parts.tsx';
+import { RowDetails, RowFilter, RowScores, Sheet } from '../../components/run-parts.tsx';
 import { didNotPass } from '../../components/scores/score-badge.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { RowLink, Table } from '../../components/table.tsx';
@@ -41,14 +41,7 @@ export function Cases({ runs }: { runs: Run[] }): ReactNode {
   });
   const chosen = query.data?.find(({ id }) => id === search.case);
   useLoadUntil(query, query.data?.length !== 0 && (search.case === undefined || chosen !== undefined));
-  const onlyChanged = (
-    <Switch
-      size="xs"
-      label="Only cases whose scores differ"
-      checked={changed}
-      onChange={(event) => update({ changed: event.target.checked ? 'true' : undefined })}
-    />
-  );
+  const onlyChanged = <RowFilter name="changed" label="Only cases whose scores differ" />;
   return (
     <>
       <Panel title="Row by row" note="With the scores that differ or did not pass." actions={onlyChanged} flush>

@@ -1,4 +1,4 @@
-import { Switch, Text } from '@mantine/core';
+import { Text } from '@mantine/core';
 import { IconCircleCheck, IconClock } from '@tabler/icons-react';
 import { useInfiniteQuery } from '@tanstack/react-query';
 import { type ReactNode, useEffect } from 'react';
@@ -7,7 +7,7 @@ import type { RowResult } from '../../../model/run.ts';
 import { Excerpt, InputExcerpt, OutputExcerpt } from '../../components/excerpt.tsx';
 import { LoadMore, useLoadUntil } from '../../components/load-more.tsx';
 import { Panel } from '../../components/page.tsx';
-import { isBadRow, RowDetails, RowScores, Sheet } from '../../components/run-parts.tsx';
+import { isBadRow, RowDetails, RowFilter, RowScores, Sheet } from '../../components/run-parts.tsx';
 import { Empty, Loaded } from '../../components/states.tsx';
 import { RowLink, Table } from '../../components/table.tsx';
 import { api } from '../../lib/api.ts';
@@ -32,14 +32,7 @@ export function Rows({ run }: { run: Run }): ReactNode {
   useEffect(() => void (status && query.refetch()), [status, query.refetch]);
   const chosen = query.data?.find(({ index }) => String(index + 1) === search.row);
   useLoadUntil(query, search.row === undefined || chosen !== undefined);
-  const onlyFailing = (
-    <Switch
-      size="xs"
-      label="Only rows with a problem"
-      checked={failing}
-      onChange={(event) => update({ failing: event.target.checked ? 'true' : undefined })}
-    />
-  );
+  const onlyFailing = <RowFilter name="failing" label="Only rows with a problem" />;
   return (
     <>
       <Panel title="Results" note={counted(run.done, 'row')} actions={onlyFailing} flush>

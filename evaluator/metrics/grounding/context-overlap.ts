@@ -9,7 +9,7 @@ import { numberChecker } from './numbers.ts';
 import { wordKeys } from './word-keys.ts';
 import { supportIn } from './wording.ts';
 
-// Chosen on the even rows of the QAGS labels; bench/context-overlap.ts reports on the odd ones.
+// Chosen on the even rows of the QAGS labels; bench/quality/context-overlap.ts reports on the odd ones.
 const PHRASE_WEIGHT = 0.4;
 /** High, since phrases tell a faithful copy from a spliced one, but say little about a paraphrase. */
 const PHRASE_POWER = 5;

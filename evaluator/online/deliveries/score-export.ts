@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { addressSchema } from '../../../model/alert.ts';
+import { addressSchema } from '../../../model/schemas.ts';
 import type { Score } from '../../../model/score.ts';
 import { enqueueDelivery } from '../../../store/online/deliveries.ts';
 import type { Sql } from '../../../store/schema.ts';
