@@ -7,7 +7,6 @@ import { UserError } from '../../model/errors.ts';
 import { type JsonObject, parseJson } from '../../model/json.ts';
 import { sleep } from '../judge/limiter.ts';
 import { asObject, asText } from '../messages/values.ts';
-import { genkitUrlOf } from './genkit-relay.ts';
 import { killAtExit } from './orphans.ts';
 import { type Destination, exportVariables } from './traces.ts';
 
@@ -30,12 +29,17 @@ export async function connectGenkit(options: AppOptions): Promise<GenkitApp | un
   return { url, root, started: false, close: async () => {} };
 }
 
+/** Genkit can send no header, so the key goes in the address. */
+function genkitUrlOf({ url, key }: Destination): string {
+  return url.replace(/\/+$/, '') + (key ? `/key/${key}` : '');
+}
+
 async function redirectSpans(url: string, traces: Destination | undefined): Promise<void> {
   if (!traces) return;
   const response = await fetch(`${url}/api/notify`, {
     method: 'POST',
     headers: { 'content-type': 'application/json' },
-    body: JSON.stringify({ telemetryServerUrl: await genkitUrlOf(traces), reflectionApiSpecVersion: 1 }),
+    body: JSON.stringify({ telemetryServerUrl: genkitUrlOf(traces), reflectionApiSpecVersion: 1 }),
   });
   await response.text();
 }
@@ -76,7 +80,7 @@ async function startApp(command: string[], root: string, { traces, folder, signa
   const id = randomUUID();
   const env = {
     ...process.env,
-    ...(traces && { ...exportVariables(traces), GENKIT_TELEMETRY_SERVER: await genkitUrlOf(traces) }),
+    ...(traces && { ...exportVariables(traces), GENKIT_TELEMETRY_SERVER: genkitUrlOf(traces) }),
     GENKIT_ENV: 'dev',
     GENKIT_RUNTIME_ID: id,
     GENKIT_REFLECTION_V2_SERVER: undefined,

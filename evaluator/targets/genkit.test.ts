@@ -10,7 +10,6 @@ import { evaluate } from '../../index.ts';
 import { runCli } from '../../testing/cli.ts';
 import { scratchFolder } from '../../testing/databases.ts';
 import { serverForSuite } from '../../testing/server.ts';
-import { genkitUrlOf } from './genkit-relay.ts';
 
 const server = serverForSuite();
 const APP = pathToFileURL(join(import.meta.dirname, '../../testing/genkit-app/app.mjs'));
@@ -98,18 +97,4 @@ test("an app that is tied to Genkit's own telemetry server has its traces read f
   mkdirSync('.genkit/traces');
   const { rows } = await evaluate({ dataset: ['Oslo'], target: 'weatherAgent' });
   expect(rows[0].evalCase.intermediate_events).toHaveLength(2);
-});
-
-test('a key is added to the spans of an app, which can send none', async () => {
-  const received = [];
-  const collector = createServer(async (request, response) => {
-    received.push([request.url, request.headers.authorization, await json(request)]);
-    response.end();
-  });
-  await once(collector.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => void collector.close());
-  const relay = await genkitUrlOf({ url: `http://127.0.0.1:${collector.address().port}`, key: 'k' });
-  const statusOf = async (url) => (await fetch(url, { method: 'POST', body: '{"spans":{}}' })).status;
-  expect([await statusOf(`${relay}/api/traces`), await statusOf(`${relay}/api/keys`)]).toEqual([200, 404]);
-  expect(received).toEqual([['/api/traces', 'Bearer k', { spans: {} }]]);
 });
