@@ -1,6 +1,6 @@
 import type { EvalCase } from '../../model/eval-case.ts';
 import type { TracedCase } from '../../model/run.ts';
-import { asRetrieved } from '../datasets/formats/genkit.ts';
+import { asRetrieved, bareValue } from '../datasets/formats/genkit.ts';
 import { outputReading } from '../datasets/rows/genkit.ts';
 import type { Target, TargetReply } from '../targets/target.ts';
 
@@ -52,7 +52,8 @@ function doneIn({ evalCase, extracted }: TracedCase): Partial<EvalCase> {
 /** An extractor rule overrides the dataset and the target, except that a row's own reference stands. */
 function ruledIn({ evalCase: seen, extracted }: TracedCase, asked: EvalCase): Partial<EvalCase> {
   return {
-    ...(extracted.includes('prompt') && { prompt: seen.prompt }),
+    // Genkit's evaluators and result rows have only `input` for the prompt.
+    ...(extracted.includes('prompt') && { prompt: seen.prompt, input: bareValue(seen.prompt) }),
     ...(extracted.includes('response') && { response: seen.response, output: seen.output }),
     ...(extracted.includes('conversation_history') && { conversation_history: seen.conversation_history }),
     ...(extracted.includes('reference') && !asked.reference && defined({ reference: seen.reference })),

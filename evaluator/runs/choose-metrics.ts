@@ -10,8 +10,10 @@ export function chooseMetrics(names: string[], registry: MetricRegistry, plugins
       .trim()
       .replace(/^\/?evaluator\//, '')
       .toLowerCase();
+    // Genkit's evaluators were once called genkit/..., and its documentation still says so.
+    const spellings = [bare, bare.replace(/^genkit\//, 'genkiteval/')];
     try {
-      return plugins.find((plugin) => plugin.name.toLowerCase() === bare) ?? registry.resolve(name);
+      return plugins.find((plugin) => spellings.includes(plugin.name.toLowerCase())) ?? registry.resolve(name);
     } catch (cause) {
       const ofApp = plugins.length > 0 ? ` The app has ${plugins.map((plugin) => plugin.name).join(', ')}.` : '';
       throw new UserError(messageOf(cause) + ofApp, 400, { cause });

@@ -22,6 +22,8 @@ const MORE = `
   const evaluator = (name, evaluation) =>
     ai.defineEvaluator({ name, displayName: name, definition: name }, async ({ testCaseId }) => ({ testCaseId, evaluation: evaluation() }));
   evaluator('several', () => [{ id: 'a', score: 1, status: 'PASS' }, { id: 'b', score: '0', status: 'FAIL' }]);
+  ai.defineEvaluator({ name: 'genkitEval/regex', displayName: 'Echo', definition: 'Echo' }, async ({ testCaseId, input }) =>
+    ({ testCaseId, evaluation: { score: 1, details: { reasoning: input } } }));
   evaluator('broken', () => { throw new Error('no judge'); });`;
 
 function project() {
@@ -97,4 +99,13 @@ test("an app that is tied to Genkit's own telemetry server has its traces read f
   mkdirSync('.genkit/traces');
   const { rows } = await evaluate({ dataset: ['Oslo'], target: 'weatherAgent' });
   expect(rows[0].evalCase.intermediate_events).toHaveLength(2);
+});
+
+test("eval:flow gives the input that genkit-tools.conf.js extracts to the app's evaluator, called by its older name", async () => {
+  const cwd = project();
+  const rules = `{ actionRef: '/flow/qaFlow', extractors: { input: () => 'Reworded' } }`;
+  writeFileSync(join(cwd, 'genkit-tools.conf.js'), `module.exports = { evaluators: [${rules}] };`);
+  const args = ['eval:flow', 'qaFlow', '["Do cats sleep?"]', '-e', 'genkit/regex', '-o', '-'];
+  const { stdout } = await runCli([...args, '--', process.execPath, 'app.mjs'], { cwd });
+  expect(JSON.parse(stdout)).toMatchObject([{ input: 'Reworded', metrics: [{ rationale: 'Reworded' }] }]);
 });
