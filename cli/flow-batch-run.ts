@@ -62,6 +62,7 @@ async function runCases(
   finished: Result[],
 ): Promise<void> {
   const { runRows } = await import('../evaluator/runs/run-rows.ts');
+  const { genkitRow } = await import('../evaluator/datasets/formats/genkit.ts');
   const progress = startProgress(`Running ${opened.target.name}`, cases.length);
   try {
     const rows = runRows(cases, {
@@ -70,7 +71,7 @@ async function runCases(
       signal,
       onRow(row) {
         finished[row.index] = {
-          outcome: outcomeOf(row, cases[row.index]?.input),
+          outcome: outcomeOf(row, genkitRow(cases[row.index] as EvalCase).input),
           traceId: row.evalCase.traceIds[0] ?? null,
         };
         progress.advance();

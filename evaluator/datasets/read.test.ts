@@ -25,6 +25,13 @@ describe('flat rows', () => {
     expect(wordsOf(one({ question: 'Q', answer: 'A' }))).toEqual(['Q', null, null]);
   });
 
+  test.each([false, true])('take a CSV column of questions as prompts (bareInputs: %s)', async (bareInputs) => {
+    const bytes = Buffer.from('id,Question,context\n7,Tea?,We have tea.\n');
+    const [row] = await collect(readUpload({ bytes }, { bareInputs }));
+    expect(row).toMatchObject({ id: '7', prompt: user('Tea?'), context: [{ text: 'We have tea.' }] });
+    expect(row).not.toHaveProperty('input');
+  });
+
   test('keep trajectories that have no prompt', () => {
     const row = { predicted_trajectory: [{ tool_name: 'a', tool_input: {} }], reference_trajectory: [] };
     expect(one(row)).toMatchObject({ prompt: null, extra: row });

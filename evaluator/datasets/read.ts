@@ -10,7 +10,7 @@ import { idGiver } from './rows/ids.ts';
 import { sourceRows } from './sources.ts';
 
 export type ReadOptions = {
-  /** Every row with no `input` key is a flow's argument, even if it has keys such as `prompt`. */
+  /** Except in CSV, every row with no `input` key is a flow's argument, even if it has keys such as `prompt`. */
   bareInputs?: boolean;
   signal?: AbortSignal;
 };
@@ -78,7 +78,7 @@ function caseReader({ bareInputs }: ReadOptions): (rows?: Row[]) => Iterable<Eva
   const wrapped = (value: Json): Json => (isObject(value) && 'input' in value ? value : { input: value });
   function read(row: Row): EvalCase {
     try {
-      const evalCase = caseOf(bareInputs ? wrapped(row.value) : row.value);
+      const evalCase = caseOf(bareInputs && !row.origin.isCsv ? wrapped(row.value) : row.value);
       evalCase.id = idOf(evalCase);
       return evalCase;
     } catch (error) {

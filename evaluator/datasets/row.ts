@@ -3,7 +3,7 @@ import { type Json, MAX_NESTING } from '../../model/json.ts';
 import { cleanText } from '../../model/text.ts';
 
 /** Where rows come from, and whether they are counted in lines of text or in rows. */
-export type Origin = { name: string; unit: 'line' | 'row' };
+export type Origin = { name: string; unit: 'line' | 'row'; isCsv?: boolean };
 
 /** One record of a source, of any shape. `at` counts from 1. */
 export type Row = { value: Json; origin: Origin; at: number };

@@ -14,7 +14,7 @@ const WORDS: (Column | undefined)[] = ['id', 'prompt', 'response', 'reference', 
 /** Reads a table whose text starts with `start`. Rows are numbered as a spreadsheet shows them. */
 export async function* csvRows(text: AsyncIterable<string>, start: string, name: string): Rows {
   const header = findHeader(start, name);
-  const origin: Origin = { name, unit: 'row' };
+  const origin: Origin = { name, unit: 'row', isCsv: true };
   const splitter = new CsvSplitter(header, origin);
   let fields: Field[] | undefined;
   let width = 0;
@@ -53,7 +53,11 @@ function fieldsOf(header: string[], place: Omit<Row, 'value'>): Field[] {
     seen.add(key);
     const typed = /^(input|output)_json$/.exec(name)?.[1];
     if (typed) return [{ name: typed, index, read: (cell) => parseJson(cell) ?? cell }];
-    return [{ name, index, read: WORDS.includes(columns.get(name)) ? (cell) => cell : nested }];
+    const column = columns.get(name);
+    // In JSON, `{ question }` may be a flow's own argument. In a table it can only be the prompt.
+    return [
+      { name: column === 'prompt' ? column : name, index, read: WORDS.includes(column) ? (cell) => cell : nested },
+    ];
   });
 }
 
