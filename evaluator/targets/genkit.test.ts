@@ -7,6 +7,8 @@ import { json } from 'node:stream/consumers';
 import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { evaluate } from '../../index.ts';
+import { createClient } from '../../model/api/client.ts';
+import { makeKey } from '../../testing/access.ts';
 import { runCli } from '../../testing/cli.ts';
 import { scratchFolder } from '../../testing/databases.ts';
 import { serverForSuite } from '../../testing/server.ts';
@@ -70,14 +72,17 @@ test('a started app gives context from its traces, and its evaluators become met
   expect(() => process.kill(Number(readFileSync('pid')), 0)).toThrow('ESRCH');
 });
 
-test('a running app is found past stale files, and sends its spans to the server', async () => {
+test('a running app is found past stale files, and sends its spans to a server that needs a key', async () => {
+  const { key } = await makeKey(server, 'admin');
   const { cwd, runtimes, runtime } = await runningApp();
   writeFileSync(join(runtimes, 'stale.json'), JSON.stringify({ ...runtime, id: '1-1', timestamp: '2999-01-01' }));
   writeFileSync(join(runtimes, 'cut.json'), '{"id');
-  const run = (...args) => runCli(args, { cwd, env: { TRACEGRADE_URL: server.url } });
+  const run = (...args) => runCli(args, { cwd, env: { TRACEGRADE_URL: server.url, TRACEGRADE_KEY: key } });
   const { stdout, stderr } = await run('flow:run', 'whoami', '-s', '-l', 'trial', '-c', '{"auth":"me"}');
   expect(stdout).toBe('"a\\nb"\n"me"\n');
-  expect(await server.trace(/traces\/(\w+)/.exec(stderr)[1])).toMatchObject({ flow: 'whoami', label: 'trial' });
+  const params = { traceId: /traces\/(\w+)/.exec(stderr)[1] };
+  const stored = () => createClient(server.owner).getTrace({ params });
+  await expect.poll(stored).toMatchObject({ flow: 'whoami', label: 'trial' });
   expect((await run('flow:run', 'nope')).stderr).toContain('It has qaFlow, weatherAgent, whoami');
   expect((await run('metrics:list')).stdout).toMatch(/^app\/containsReference +genkit/m);
   enter(cwd);
