@@ -67,6 +67,15 @@ test('gives the facts, the source of each field and the kind of each span', () =
   expect([evalCase.id, textOf(evalCase.reference), notices]).toEqual([trace.traceId, 'Yes.', []]);
 });
 
+test("the resource's label counts where no span has one", () => {
+  const labels = [{}, { 'tracegrade.label': 'own' }].map((attributes) => {
+    const trace = record('genAi', { ...flow('ask', Q, A), attributes });
+    for (const recorded of trace.spans) recorded.resource = new Map([['tracegrade.label', 'shared']]);
+    return reconstruct(trace).facts.label;
+  });
+  expect(labels).toEqual(['shared', 'own']);
+});
+
 test('a named tool counts as a retriever, with or without a span', () => {
   for (const ran of [[tool(slots)], []]) {
     const trace = record(

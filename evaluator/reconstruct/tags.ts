@@ -1,3 +1,4 @@
+import { TRACEGRADE_ATTRIBUTES } from '../../model/attributes.ts';
 import { type Json, jsonText } from '../../model/json.ts';
 import type { TraceFacts } from '../../model/reconstruction.ts';
 import type { Attributes } from '../../model/span.ts';
@@ -60,6 +61,7 @@ export function tagsOf(steps: Step[], resource: Attributes | undefined): RunTags
       }
     }
   }
+  tags.label ??= tagText(resource?.get(TRACEGRADE_ATTRIBUTES.label));
   if (metadata.size === 0) return tags;
 
   // Frameworks with no notion of a session or a user leave the app to put them in its metadata.
