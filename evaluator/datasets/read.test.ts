@@ -32,6 +32,11 @@ describe('flat rows', () => {
     expect(row).not.toHaveProperty('input');
   });
 
+  test('keep a CSV column named source as extra beside a typed input', async () => {
+    const [row] = await collect(readUpload({ bytes: Buffer.from('input_json,source\n7,web\n') }));
+    expect(row).toMatchObject({ input: 7, prompt: user('7'), extra: { source: 'web' } });
+  });
+
   test('keep trajectories that have no prompt', () => {
     const row = { predicted_trajectory: [{ tool_name: 'a', tool_input: {} }], reference_trajectory: [] };
     expect(one(row)).toMatchObject({ prompt: null, extra: row });

@@ -11,6 +11,8 @@ type Field = { name: string; index: number; read(cell: string): Json };
 /** In these, text that looks like a list or an object is still what somebody said. */
 const WORDS: (Column | undefined)[] = ['id', 'prompt', 'response', 'reference', 'system', 'error'];
 
+const TYPED = /^(input|output)_json$/;
+
 /** Reads a table whose text starts with `start`. Rows are numbered as a spreadsheet shows them. */
 export async function* csvRows(text: AsyncIterable<string>, start: string, name: string): Rows {
   const header = findHeader(start, name);
@@ -43,7 +45,7 @@ export async function* csvRows(text: AsyncIterable<string>, start: string, name:
 
 function fieldsOf(header: string[], place: Omit<Row, 'value'>): Field[] {
   const names = header.map((cell) => unguarded(cell).trim());
-  const columns = columnsAmong(names);
+  const columns = columnsAmong(names.map((name) => name.replace(TYPED, '$1')));
   const seen = new Set<string>();
   return names.flatMap((name, index): Field[] => {
     // pandas writes its index under no name, and calls it this after reading it back.
@@ -51,7 +53,7 @@ function fieldsOf(header: string[], place: Omit<Row, 'value'>): Field[] {
     const key = columnNamed(name) ? plain(name) : name;
     if (seen.has(key)) throw faultAt(place, `two columns are named ${JSON.stringify(name)}.`);
     seen.add(key);
-    const typed = /^(input|output)_json$/.exec(name)?.[1];
+    const typed = TYPED.exec(name)?.[1];
     if (typed) return [{ name: typed, index, read: (cell) => parseJson(cell) ?? cell }];
     const column = columns.get(name);
     // In JSON, `{ question }` may be a flow's own argument. In a table it can only be the prompt.
