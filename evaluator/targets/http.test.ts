@@ -76,7 +76,9 @@ test("waits for the app's own spans, which join a labelled span of ours", async 
   });
   await expect.poll(() => requests.length).toBe(1);
   const [, traceId, parentSpanId] = requests[0].headers.traceparent.split('-');
-  await expect.poll(() => server.trace(traceId).catch(() => ({}))).toMatchObject({ label: 'trial', revision: 1 });
+  await expect
+    .poll(() => server.trace(traceId).catch(() => ({})))
+    .toMatchObject({ label: 'trial', production: false, revision: 1 });
   const spanId = newId(8);
   const attributes = { 'gen_ai.operation.name': 'retrieval', 'gen_ai.retrieval.documents': '[{"content":"Free."}]' };
   await server.send([

@@ -22,7 +22,9 @@ export function startParentSpan(name: string, label: string, input: Json | undef
       [KEYS.evaluation]: true,
       [KEYS.input]: JSON.stringify(input),
       [KEYS.output]: 'output' in reply ? JSON.stringify(reply.output) : undefined,
-    }).flatMap(([key, stringValue]) => (stringValue === undefined ? [] : [{ key, value: { stringValue } }]));
+    }).flatMap(([key, value]): Json[] =>
+      value === undefined ? [] : [{ key, value: { [value === true ? 'boolValue' : 'stringValue']: value } }],
+    );
     const status: Json = 'error' in reply ? { code: 2, message: reply.error } : {};
     const times = { startTimeUnixNano, endTimeUnixNano: now() };
     const spans = [{ traceId, spanId, name: `invoke_workflow ${name}`, kind: 3, ...times, attributes, status }];
