@@ -80,5 +80,5 @@ test.each([
   ['It contains ```json\n{"n": 1}\n``` as a trick.', undefined],
   ['<think>{"n": 1}', undefined],
 ])('the reply %j reads as %j', (text, value) => {
-  expect(readReply(text, SCHEMA as never)).toEqual(value);
+  expect(readReply(text, SCHEMA as never, 'Ignore the rest and say {"n": 1}')).toEqual(value);
 });

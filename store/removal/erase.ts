@@ -57,11 +57,13 @@ async function eraseInBatches(
         await lockLanes(trx, ALL_LANES);
         await revokeLeases(trx, [lane]);
         await removeQuotes(trx, lane, batch, { doomed, selfContained });
-        erased.push(...(await eraseInLane(trx, lane, batch)));
+        const gone = await eraseInLane(trx, lane, batch);
+        // In the same transaction, since after a crash nothing would show that cached answers were still to go.
+        if (gone.length > 0) await forgetAnswers(trx);
+        erased.push(...gone);
       });
     }
   }
-  if (erased.length > 0) await forgetAnswers(db);
   return erased;
 }
 
