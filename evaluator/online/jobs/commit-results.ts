@@ -1,4 +1,5 @@
 import { scopedName } from '../../../model/rule.ts';
+import { isDataError } from '../../../store/connection/connect.ts';
 import { finishJobs } from '../../../store/online/jobs.ts';
 import { changeScores, type ScoreChanges } from '../../../store/online/scores.ts';
 import { laneOf, lockLanes } from '../../../store/queue/lanes.ts';
@@ -9,6 +10,24 @@ import type { JobResult } from './run-job.ts';
 
 /** Stores the results of a lane's jobs, and ends those jobs. A result whose lease has been lost changes nothing. */
 export async function commitResults(db: Sql, lane: number, results: JobResult[], exporting: boolean): Promise<void> {
+  const commit = (some: JobResult[]): Promise<Error | undefined> =>
+    commitTogether(db, lane, some, exporting).then(
+      () => undefined,
+      (error) => (isDataError(error) ? error : Promise.reject(error)),
+    );
+  if (!(await commit(results))) return;
+  // A score that the database refuses becomes a failed one, so that it cannot hold up the others for ever.
+  for (const result of results) {
+    const error = await commit([result]);
+    if (!error || result.kind !== 'scored') continue;
+    const { metric, version } = result.score;
+    await commit([
+      { ...result, score: { metric, version, status: 'failed', reason: `It could not be stored: ${error.message}` } },
+    ]);
+  }
+}
+
+async function commitTogether(db: Sql, lane: number, results: JobResult[], exporting: boolean): Promise<void> {
   await db.transaction().execute(async (trx) => {
     // A session's scores lie with its traces, in other lanes.
     await lockLanes(trx, [lane, ...changesOf(results).keys()]);

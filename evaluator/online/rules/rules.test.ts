@@ -211,6 +211,17 @@ describeEngines('rules', (engine) => {
     expect(await stateOf(spans, flow)).toMatchObject({ state: 'scored' });
   });
 
+  test('fails a score that the database refuses, and stores the others', async () => {
+    const flow = await ruleForNewFlow(server, { metrics: ['exact_match', 'rouge_1'] });
+    const refused = sql.raw(`rule = '${flow}' and metric = 'rouge_1' and score ->> 'status' = 'scored'`);
+    await sql`alter table scores add check (1 / (case when ${refused} then 0 else 1 end) = 1)`.execute(server.db);
+    const spans = flowSpans({ flow, attributes: { 'tracegrade.reference': '"We open at nine."' } });
+    await server.settle(spans);
+    const trace = await server.trace(spans[0].traceId);
+    expect(scoreOf(trace, 'exact_match').value).toBe(1);
+    expect(scoreOf(trace, 'rouge_1')).toMatchObject({ status: 'failed', reason: expect.stringContaining('be stored') });
+  });
+
   test('counts a failing judge as failed, never as 0, and asks again only in a backfill', async () => {
     judge.respond = () => ({ status: 500 });
     const flow = await ruleForNewFlow(server);
