@@ -52,6 +52,7 @@ export function createApp(services: Services, collector: CountingCollector | und
   app.notFound((c) => c.json({ error: `there is no route ${c.req.method} ${c.req.path}` }, 404));
   app.onError((error, c) => {
     if (error instanceof UserError) return c.json({ error: error.message, ...error.details }, error.status);
+    if (stopping.aborted) return c.json({ error: 'the server is stopping' }, 503, { 'retry-after': '1' });
     log.error({ route: c.req.routePath, reason: messageOf(error), stack: error.stack }, 'a request failed');
     if (isUnavailable(error)) return c.json({ error: 'the database is not available' }, 503, { 'retry-after': '1' });
     return c.json({ error: "something went wrong; the server's log has the cause" }, 500);

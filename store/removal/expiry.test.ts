@@ -90,16 +90,18 @@ describeEngines('retention', (engine) => {
     expect(await tablesHolding(db, fresh)).toHaveLength(7);
   });
 
-  test.skipIf(engine === 'embedded')('gives way to a long reader, so that ingest goes on', async () => {
-    await createPartition(server.db, dayAgo(20));
-    await server.db.transaction().execute(async (trx) => {
-      await sql`select count(*) from fragments`.execute(trx);
-      await expect(expireTraces(server.db, 7)).rejects.toThrow('lock timeout');
-      await server.settle(flowSpans());
+  // The embedded database runs one transaction at a time.
+  if (engine === 'postgres')
+    test('gives way to a long reader, so that ingest goes on', async () => {
+      await createPartition(server.db, dayAgo(20));
+      await server.db.transaction().execute(async (trx) => {
+        await sql`select count(*) from fragments`.execute(trx);
+        await expect(expireTraces(server.db, 7)).rejects.toThrow('lock timeout');
+        await server.settle(flowSpans());
+      });
+      await expire();
+      expect(await listPartitions(server.db)).not.toContain(dayAgo(20));
     });
-    await expire();
-    expect(await listPartitions(server.db)).not.toContain(dayAgo(20));
-  });
 });
 
 test('retention is off until it is configured', async () => {
