@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
-import { untilStopped } from './shared/until-stopped.ts';
-import { addServerOptions, hasServer, type ServerChoice, withServer } from './shared/with-server.ts';
+import { untilStopped } from './common/until-stopped.ts';
+import { addServerOptions, hasServer, type ServerChoice, withServer } from './common/with-server.ts';
 
 export function addBackup(program: Command): void {
   const command = program

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { untilStopped } from './shared/until-stopped.ts';
+import { untilStopped } from './common/until-stopped.ts';
 
 type Flags = { format?: string; output?: string };
 

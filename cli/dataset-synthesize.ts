@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import type { Synthesis, Writer } from '../evaluator/datasets/synthesis/synthesize.ts';
-import { startProgress } from './shared/progress.ts';
-import { untilStopped } from './shared/until-stopped.ts';
+import { startProgress } from './common/progress.ts';
+import { untilStopped } from './common/until-stopped.ts';
 
 type Flags = { output?: string; format?: string; model?: string; config?: string } & Record<
   'questions' | 'chunkSize' | 'overlap',

@@ -8,7 +8,7 @@ import type { Command } from 'commander';
 import type { Log } from '../model/log.ts';
 import { messageOf } from '../model/text.ts';
 import type { RunningServer } from '../server/start.ts';
-import { untilStopped } from './shared/until-stopped.ts';
+import { untilStopped } from './common/until-stopped.ts';
 
 const HISTORY = 2500;
 

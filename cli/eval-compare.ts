@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { addServerOptions, type Connection, type ServerChoice, withServer } from './common/with-server.ts';
 import { addReportOptions, type ReportFlags } from './evaluation/evaluation-options.ts';
-import { addServerOptions, type Connection, type ServerChoice, withServer } from './shared/with-server.ts';
 
 type Flags = ReportFlags & ServerChoice & { failOnRegression?: boolean };
 

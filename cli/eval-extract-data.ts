@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import type { ExtractedTrace } from '../evaluator/runs/stored/extracted-rows.ts';
+import { addAppOptions } from './common/app-options.ts';
+import { addFilterOptions, type FilterFlags, filterFrom } from './common/filter-options.ts';
+import { startProgress } from './common/progress.ts';
+import { addServerOptions, type ServerChoice, withServer } from './common/with-server.ts';
 import { positiveInteger } from './evaluation/evaluation-options.ts';
-import { addAppOptions } from './shared/app-options.ts';
-import { addFilterOptions, type FilterFlags, filterFrom } from './shared/filter-options.ts';
-import { startProgress } from './shared/progress.ts';
-import { addServerOptions, type ServerChoice, withServer } from './shared/with-server.ts';
 
 type Flags = ServerChoice &
   FilterFlags & { output?: string; format?: string; maxRows: number; sample?: number; seed: string; json?: boolean };

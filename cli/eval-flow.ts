@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { addTargetOptions, jsonArgument, type TargetFlags, withTarget } from './common/with-target.ts';
 import { addEvaluationOptions, type EvaluationFlags } from './evaluation/evaluation-options.ts';
-import { addTargetOptions, jsonArgument, type TargetFlags, withTarget } from './shared/with-target.ts';
 
 type Flags = EvaluationFlags & TargetFlags & { input?: string };
 

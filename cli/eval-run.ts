@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
+import { type AppFlags, addAppOptions } from './common/app-options.ts';
+import { addServerOptions, type ServerChoice } from './common/with-server.ts';
+import { interruption, withPluginMetrics } from './common/with-target.ts';
 import { addEvaluationOptions, type EvaluationFlags } from './evaluation/evaluation-options.ts';
-import { type AppFlags, addAppOptions } from './shared/app-options.ts';
-import { addServerOptions, type ServerChoice } from './shared/with-server.ts';
-import { interruption, withPluginMetrics } from './shared/with-target.ts';
 
 type Flags = EvaluationFlags & ServerChoice & AppFlags;
 

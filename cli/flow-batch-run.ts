@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
 import type { EvalCase } from '../model/eval-case.ts';
 import type { Json } from '../model/json.ts';
+import { startProgress } from './common/progress.ts';
+import { withServer } from './common/with-server.ts';
+import { type OpenedTarget, withTarget } from './common/with-target.ts';
 import { addFlowOptions, type FlowFlags, labelOf, outcomeOf } from './flow-run.ts';
-import { startProgress } from './shared/progress.ts';
-import { withServer } from './shared/with-server.ts';
-import { type OpenedTarget, withTarget } from './shared/with-target.ts';
 
 type Result = { outcome: Record<string, Json>; traceId: string | null };
 

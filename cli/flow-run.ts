@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import type { Json } from '../model/json.ts';
 import type { RowResult } from '../model/run.ts';
-import { withServer } from './shared/with-server.ts';
-import { addTargetOptions, jsonArgument, type TargetFlags, withTarget } from './shared/with-target.ts';
+import { withServer } from './common/with-server.ts';
+import { addTargetOptions, jsonArgument, type TargetFlags, withTarget } from './common/with-target.ts';
 
 export type FlowFlags = TargetFlags & { label?: string; output?: string; json?: boolean };
 

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import { KEY_ROLES, type KeyRole } from '../model/api/route.ts';
-import { addServerOptions, type ServerChoice, withServer } from './shared/with-server.ts';
+import { addServerOptions, type ServerChoice, withServer } from './common/with-server.ts';
 
 export function addKeysCreate(program: Command): void {
   const command = program

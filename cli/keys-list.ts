@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addServerOptions, type ServerChoice, withServer } from './shared/with-server.ts';
+import { addServerOptions, type ServerChoice, withServer } from './common/with-server.ts';
 
 export function addKeysList(program: Command): void {
   const command = program.command('keys:list').description('list the API keys').option('--json', 'print JSON');

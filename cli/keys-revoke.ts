@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addServerOptions, type ServerChoice, withServer } from './shared/with-server.ts';
+import { addServerOptions, type ServerChoice, withServer } from './common/with-server.ts';
 
 export function addKeysRevoke(program: Command): void {
   const command = program

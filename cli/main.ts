@@ -2,6 +2,8 @@
 import { Command } from 'commander';
 import { VERSION } from '../server/version.ts';
 import { addBackup } from './backup.ts';
+import { acceptGenkitArguments } from './common/app-options.ts';
+import { reportFailure } from './common/failure.ts';
 import { addDatasetConvert } from './dataset-convert.ts';
 import { addDatasetExport } from './dataset-export.ts';
 import { addDatasetImport } from './dataset-import.ts';
@@ -19,8 +21,6 @@ import { addKeysRevoke } from './keys-revoke.ts';
 import { addMetricsList } from './metrics-list.ts';
 import { addRestore } from './restore.ts';
 import { addServe } from './serve.ts';
-import { acceptGenkitArguments } from './shared/app-options.ts';
-import { reportFailure } from './shared/failure.ts';
 import { addTracesDelete } from './traces-delete.ts';
 import { addTracesReprocess } from './traces-reprocess.ts';
 

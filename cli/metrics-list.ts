@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { Metric } from '../model/metric.ts';
-import { type AppFlags, addAppOptions } from './shared/app-options.ts';
-import { withPluginMetrics } from './shared/with-target.ts';
+import { type AppFlags, addAppOptions } from './common/app-options.ts';
+import { withPluginMetrics } from './common/with-target.ts';
 
 type Flags = AppFlags & { json?: boolean; config?: string };
 

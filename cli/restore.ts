@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { ServerChoice } from './shared/with-server.ts';
+import type { ServerChoice } from './common/with-server.ts';
 
 export function addRestore(program: Command): void {
   program

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { ServerFlags } from '../server/options.ts';
-import { untilStopped } from './shared/until-stopped.ts';
+import { untilStopped } from './common/until-stopped.ts';
 
 export function addServe(program: Command): void {
   program

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { addServerOptions, type ServerChoice, withServer } from './shared/with-server.ts';
+import { addServerOptions, type ServerChoice, withServer } from './common/with-server.ts';
 
 type Flags = ServerChoice & { session?: string; user?: string; force?: boolean };
 

@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { addFilterOptions, type FilterFlags, filterFrom } from './shared/filter-options.ts';
-import { followTask } from './shared/follow-task.ts';
-import { warnOfOtherConfig } from './shared/other-config.ts';
-import { untilStopped } from './shared/until-stopped.ts';
-import { addServerOptions, type ServerChoice, withServer } from './shared/with-server.ts';
+import { addFilterOptions, type FilterFlags, filterFrom } from './common/filter-options.ts';
+import { followTask } from './common/follow-task.ts';
+import { warnOfOtherConfig } from './common/other-config.ts';
+import { untilStopped } from './common/until-stopped.ts';
+import { addServerOptions, type ServerChoice, withServer } from './common/with-server.ts';
 
 export function addTracesReprocess(program: Command): void {
   const command = program

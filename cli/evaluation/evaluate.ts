@@ -20,7 +20,7 @@ import type { Metric } from '../../model/metric.ts';
 import type { RowResult } from '../../model/run.ts';
 import { messageOf } from '../../model/text.ts';
 import type { Config } from '../../server/config.ts';
-import { startProgress } from '../shared/progress.ts';
+import { startProgress } from '../common/progress.ts';
 import type { EvaluationFlags } from './evaluation-options.ts';
 import { serverCache, serverRecord } from './records.ts';
 import { report } from './report.ts';

@@ -12,7 +12,7 @@ import type { ExportedCase, Otlp } from '../../model/api/extraction.ts';
 import type { Trace } from '../../model/span.ts';
 import { assembleTrace } from '../../otlp/assemble.ts';
 import type { Config } from '../../server/config.ts';
-import { type Connection, givenUrl, type ServerChoice } from '../shared/with-server.ts';
+import { type Connection, givenUrl, type ServerChoice } from '../common/with-server.ts';
 import type { Store } from './store.ts';
 
 /** The traces in an answer of `exportCases`, as the command's rules make them. */

@@ -1,7 +1,7 @@
 import { metricRegistry } from '../../evaluator/metrics/registry.ts';
 import { type Config, loadConfig } from '../../server/config.ts';
 import { resolveOptions } from '../../server/options.ts';
-import { type Connection, hasServer, type ServerChoice, withServer } from '../shared/with-server.ts';
+import { type Connection, hasServer, type ServerChoice, withServer } from '../common/with-server.ts';
 import type { EvaluationFlags } from './evaluation-options.ts';
 import { type FolderRecorder, folderRecorder } from './records.ts';
 import { isStoredName } from './source.ts';
