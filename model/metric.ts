@@ -39,3 +39,8 @@ export type Metric = {
   /** A throw makes the score `failed`. */
   score(evalCase: EvalCase, context: MetricContext): Verdict | Promise<Verdict>;
 };
+
+/** The fields that a metric says it reads. Undefined if it names none, and so may read any. */
+export function declaredFields({ requires, reads }: Metric): CaseField[] | undefined {
+  return requires || reads ? [...(requires ?? []), ...(reads ?? [])] : undefined;
+}

@@ -1,5 +1,5 @@
 import type { CaseField, EvalCase } from '../../model/eval-case.ts';
-import type { Metric } from '../../model/metric.ts';
+import { declaredFields, type Metric } from '../../model/metric.ts';
 import type { ScoreUsage } from '../../model/score.ts';
 import { costAt } from './caller.ts';
 import { addCall, type Models, noUsage, ROLES } from './lending.ts';
@@ -15,9 +15,9 @@ const OVERHEAD = { judge: { input: 500, output: 200 }, embedder: { input: 0, out
  */
 export function estimateUsage(metric: Metric, evalCase: EvalCase, models: Models): ScoreUsage {
   const usage = noUsage(metric, models);
-  const { needs, requires, reads } = metric;
+  const { needs, requires } = metric;
   if (!needs || requires?.some((field) => [evalCase[field] ?? []].flat().length === 0)) return usage;
-  const fields = requires || reads ? [...(requires ?? []), ...(reads ?? [])] : (Object.keys(evalCase) as CaseField[]);
+  const fields = declaredFields(metric) ?? (Object.keys(evalCase) as CaseField[]);
   const tokens = tokensIn([...new Set(fields)].map((field) => evalCase[field]));
   for (const role of ROLES) {
     const calls = needs[role];

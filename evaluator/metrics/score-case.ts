@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
 import type { CaseField, EvalCase } from '../../model/eval-case.ts';
 import { isObject, parseJson } from '../../model/json.ts';
-import type { Metric, MetricContext } from '../../model/metric.ts';
+import { declaredFields, type Metric, type MetricContext } from '../../model/metric.ts';
 import type { Outcome, Score, ScoreUsage } from '../../model/score.ts';
 import { cleanText, cutText, messageOf } from '../../model/text.ts';
 import { type LendingOptions, type Models, modelsUsedBy, NOT_LENT, withModels } from '../judge/lending.ts';
@@ -56,8 +56,7 @@ export function modelCallsOf({ needs }: Metric): number {
 /** Changes when the metric, its version or a field that it reads does. Ids and times of events do not count. */
 export function inputHash(metric: Metric, evalCase: EvalCase, models?: Models): string {
   const { id: _id, traceIds: _traceIds, ...fields } = evalCase;
-  const declared = metric.requires || metric.reads ? [...(metric.requires ?? []), ...(metric.reads ?? [])] : undefined;
-  const read = declared ?? (Object.keys(fields) as CaseField[]);
+  const read = declaredFields(metric) ?? (Object.keys(fields) as CaseField[]);
   const inputs: Record<string, unknown> = Object.fromEntries(read.map((field) => [field, fields[field]]));
   if (inputs.intermediate_events) {
     inputs.intermediate_events = fields.intermediate_events.map(({ author, content }) => ({ author, content }));

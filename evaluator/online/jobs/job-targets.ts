@@ -1,6 +1,6 @@
 import type { EvalCase } from '../../../model/eval-case.ts';
 import { groupBy } from '../../../model/group-by.ts';
-import type { Metric } from '../../../model/metric.ts';
+import { declaredFields, type Metric } from '../../../model/metric.ts';
 import { topSpanOf } from '../../../model/span.ts';
 import type { JobRow } from '../../../store/online/jobs.ts';
 import type { Sql } from '../../../store/schema.ts';
@@ -82,7 +82,7 @@ export async function caseOf(
 
 /** A metric that does not say what it reads may read anything. */
 export function readsHistory(metric: Metric | undefined): boolean {
-  const fields = metric?.requires || metric?.reads ? [...(metric.requires ?? []), ...(metric.reads ?? [])] : undefined;
+  const fields = metric && declaredFields(metric);
   return fields?.includes('conversation_history') ?? true;
 }
 
