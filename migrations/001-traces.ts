@@ -2,13 +2,16 @@ import { type Kysely, sql } from 'kysely';
 
 // Every per-trace table has the lane in its unique keys, so that Citus can distribute it by lane.
 
-const DIMENSIONS = 'service text, version text, environment text, flow text, model text';
+// Names are only ever matched and grouped, which a language's rules of order would slow down.
+const EXACT = 'collate "C"';
+
+const DIMENSIONS = ['service', 'version', 'environment', 'flow', 'model'].map((name) => `${name} text ${EXACT}`).join();
 
 const ROLLUPS = {
   traffic: `latency_bin smallint,
     traces float8, errors float8, duration_ms float8, input_tokens float8, output_tokens float8,
     priced float8, cost_usd float8`,
-  score: `metric text, metric_version text, outcome smallint, value_bin smallint,
+  score: `metric text ${EXACT}, metric_version text ${EXACT}, outcome smallint, value_bin smallint,
     n float8, w float8, wx float8, w2 float8, w2x float8, w2x2 float8`,
 };
 
@@ -72,14 +75,14 @@ create table traces (
   error boolean not null,
   incomplete boolean not null,
   ${DIMENSIONS},
-  session_id text,
-  user_id text,
-  label text,
+  session_id text ${EXACT},
+  user_id text ${EXACT},
+  label text ${EXACT},
   tools text[] not null,
   failed_tools text[] not null,
   metadata jsonb,
-  score_metrics text[] not null,
-  score_versions text[] not null,
+  score_metrics text[] ${EXACT} not null,
+  score_versions text[] ${EXACT} not null,
   score_outcomes smallint[] not null,
   score_values float8[] not null,
   score_weights float8[] not null,
@@ -101,7 +104,7 @@ create table trace_texts (
   details json compression lz4 not null,
   primary key (trace_id, lane)
 ) with (toast_tuple_target = 8160);
-create index on trace_texts using gin (words) with (gin_pending_list_limit = 65536);
+create index on trace_texts using gin (words);
 `;
 
 export async function up(db: Kysely<unknown>): Promise<void> {

@@ -27,7 +27,7 @@ export function parseJson(text: string): Json | undefined {
     const flaws = findFlaws(value, 0);
     if (flaws & TOO_DEEP) return undefined;
     const exact = flaws & ROUNDED ? parseKeepingIntegers(text) : value;
-    return UNSAFE_ESCAPE.test(text) ? cleanStrings(exact) : exact;
+    return text.includes('\\u') && UNSAFE_ESCAPE.test(text) ? cleanStrings(exact) : exact;
   } catch {
     return undefined;
   }

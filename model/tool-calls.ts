@@ -9,7 +9,8 @@ export function toolCallsOf(events: IntermediateEvent[]): ToolCall[] {
   const results: FunctionResponse[] = [];
   for (const { content } of events) {
     for (const part of content.parts) {
-      if ('function_call' in part) calls.push({ ...part.function_call });
+      // V8 is slow to add a property to a copy that a spread has made.
+      if ('function_call' in part) calls.push(Object.assign({}, part.function_call));
       else if ('function_response' in part) results.push(part.function_response);
     }
   }

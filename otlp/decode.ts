@@ -48,8 +48,8 @@ function decodeRecords<T>(request: Buffer, read: RecordReader<T>): T[] {
 function readScope(cursor: Cursor, end: number, scope: Scope): void {
   while (cursor.pos < end) {
     const tag = cursor.uint32();
-    if (tag === 10) scope.name = readText(cursor);
-    else if (tag === 18) scope.version = readText(cursor);
+    if (tag === 10) scope.name = readName(cursor);
+    else if (tag === 18) scope.version = readName(cursor);
     else cursor.skipType(tag & 7);
   }
 }
@@ -64,7 +64,7 @@ function readSpan(cursor: Cursor, end: number, resource: Attributes, scope: Scop
     else if (tag === 18) span.spanId = cursor.text('hex');
     else if (tag === 26) span.traceState = readText(cursor);
     else if (tag === 34) span.parentSpanId = readSpanId(cursor);
-    else if (tag === 42) span.name = readText(cursor);
+    else if (tag === 42) span.name = readName(cursor);
     else if (tag === 48) span.kind = SPAN_KINDS[cursor.uint32()] ?? 'unspecified';
     else if (tag === 57) span.startNs = cursor.nanoseconds();
     else if (tag === 65) span.endNs = cursor.nanoseconds();
@@ -145,7 +145,7 @@ function readPair(cursor: Cursor, end: number, into: Map<string, Json>): void {
   let value: Json = null;
   while (cursor.pos < end) {
     const tag = cursor.uint32();
-    if (tag === 10) key = readText(cursor);
+    if (tag === 10) key = readName(cursor);
     else if (tag === 18) value = readValue(cursor, cursor.fieldEnd());
     else cursor.skipType(tag & 7);
   }
@@ -189,6 +189,32 @@ function readInteger(cursor: Cursor): number | string {
 function readSpanId(cursor: Cursor): string | null {
   const id = cursor.text('hex');
   return id.length === 16 && id !== '0000000000000000' ? id : null;
+}
+
+const NAME_SLOTS = 4096;
+const MAX_NAME_BYTES = 128;
+const recentNames: { bytes: Buffer; text: string }[] = new Array(NAME_SLOTS).fill({ bytes: Buffer.alloc(0), text: '' });
+
+/** For text that most spans repeat. The same string is given each time, so it is decoded and hashed once. */
+function readName(cursor: Cursor): string {
+  const { buf, pos: field } = cursor;
+  const end = cursor.fieldEnd();
+  const start = cursor.pos;
+  cursor.pos = field;
+  if (end - start > MAX_NAME_BYTES) return readText(cursor);
+  let hash = 0;
+  for (let at = start; at < end; at++) hash = (Math.imul(hash, 31) + (buf[at] as number)) | 0;
+  const slot = hash & (NAME_SLOTS - 1);
+  const { bytes, text } = recentNames[slot] as (typeof recentNames)[number];
+  let same = 0;
+  while (same < bytes.length && bytes[same] === buf[start + same]) same++;
+  if (same === bytes.length && same === end - start) {
+    cursor.pos = end;
+    return text;
+  }
+  const name = { bytes: Buffer.from(new Uint8Array(buf.subarray(start, end)).buffer), text: readText(cursor) };
+  recentNames[slot] = name;
+  return name.text;
 }
 
 // Decoding UTF-8 cannot give half a surrogate pair, so of what Postgres refuses only NUL is left.

@@ -1,7 +1,8 @@
 import { sql } from 'kysely';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { connect } from '../store/connection/connect.ts';
-import { copyOf, runCopies } from '../store/connection/copy.ts';
+import { runCopies } from '../store/connection/copy.ts';
+import { copyOf } from '../store/connection/copy-format.ts';
 import { startServing } from '../testing/cli.ts';
 import { POSTGRES_URL, scratchDatabase } from '../testing/databases.ts';
 import { PGBOUNCER, startPgBouncer } from '../testing/pgbouncer.ts';

@@ -5,7 +5,8 @@ import { textOf } from '../model/content.ts';
 import { describeEngines } from '../testing/databases.ts';
 import { serverForSuite } from '../testing/server.ts';
 import { flowSpans, newId } from '../testing/spans.ts';
-import { copyOf, runCopies } from './connection/copy.ts';
+import { runCopies } from './connection/copy.ts';
+import { copyOf } from './connection/copy-format.ts';
 import { finishLease, leaseLane, releaseAllLanes, renewLease } from './queue/lanes.ts';
 import { createPartition, dropPartition, listPartitions } from './queue/partitions.ts';
 

@@ -10,7 +10,7 @@ import { otlpJson } from './spans.ts';
 
 const QUICK = {
   quietMs: 30,
-  roundMs: 20,
+  gatherMs: 20,
   incompleteQuietMs: 400,
   longestMs: 5000,
   paidQuietMs: 60,

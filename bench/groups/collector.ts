@@ -1,7 +1,8 @@
 import { gzipSync } from 'node:zlib';
 import { sql } from 'kysely';
 import { splitByTrace } from '../../otlp/split.ts';
-import { type Copy, copyOf, runCopies } from '../../store/connection/copy.ts';
+import { runCopies } from '../../store/connection/copy.ts';
+import { type Copy, copyOf } from '../../store/connection/copy-format.ts';
 import { type DatabaseLocation, openDatabase } from '../../store/connection/database.ts';
 import { laneOf } from '../../store/queue/lanes.ts';
 import { ensurePartitions } from '../../store/queue/partitions.ts';

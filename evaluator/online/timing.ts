@@ -5,8 +5,8 @@ export const TIMING = {
   incompleteQuietMs: 30_000,
   /** No trace waits longer than this to settle. */
   longestMs: 300_000,
-  /** The least time from one round of the lanes to the next. */
-  roundMs: 400,
+  /** A batch costs some twenty statements however small it is, so work gathers this long after each. */
+  gatherMs: 300,
   /** Metrics that cost money wait longer, since SDKs send a batch every 5 s. */
   paidQuietMs: 10_000,
   paidIncompleteQuietMs: 120_000,

@@ -44,7 +44,7 @@ async function load(trx: Sql, { manifest, rowsOf }: Backup): Promise<void> {
       await sql`delete from ${sql.id(name)}`.execute(trx);
       const target = sql`${sql.id(name)} (${sql.join(columns.map((column) => sql.id(column)))})`;
       const statement = sql`copy ${target} from stdin`.compile(trx).sql;
-      for await (const data of rowsOf(name)) await runCopies(trx, [{ statement, data }]);
+      for await (const data of rowsOf(name)) await runCopies(trx, [{ statement, data: [data] }]);
     }
   });
   for (const name of names) await advanceSequences(trx, name);

@@ -3,7 +3,8 @@ import type { RunProgress } from '../../model/api/runs.ts';
 import type { EvalCase } from '../../model/eval-case.ts';
 import { allPages, jsonBatches, type Page, type PageQuery } from '../../model/pages.ts';
 import type { RowResult } from '../../model/run.ts';
-import { copyOf, runCopies } from '../connection/copy.ts';
+import { runCopies } from '../connection/copy.ts';
+import { copyOf } from '../connection/copy-format.ts';
 import type { Sql } from '../schema.ts';
 import { hashOf, readPage } from './json-pages.ts';
 

@@ -1,7 +1,8 @@
 import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import { groupBy } from '../../model/group-by.ts';
 import { sqlState } from '../connection/connect.ts';
-import { copyOf, copyRowsOf, readTimestamp, runCopies } from '../connection/copy.ts';
+import { copyRowsOf, runCopies } from '../connection/copy.ts';
+import { copyOf, type Output, readInt8, readTimestamp } from '../connection/copy-format.ts';
 import type { Sql, Tables } from '../schema.ts';
 import { laneOf, ofTraces } from './lanes.ts';
 import { copyOfNotes } from './notes.ts';
@@ -29,10 +30,9 @@ export async function appendFragments(db: Sql, fragments: NewFragment[]): Promis
     has_top: hasTop,
     body,
   }));
-  const size = rows.reduce((sum, { body }) => sum + body.length + 48, 0);
   const statements = [
     FORCE_SYNC,
-    copyOf('fragments', { trace_id: 'uuid', lane: 'int2', format: 'int2', has_top: 'bool', body: 'bytea' }, rows, size),
+    copyOf('fragments', { trace_id: 'uuid', lane: 'int2', format: 'int2', has_top: 'bool', body: 'bytea' }, rows),
     copyOfNotes(new Set(fragments.map(({ traceId }) => traceId))),
   ];
   try {
@@ -48,23 +48,44 @@ export async function appendFragments(db: Sql, fragments: NewFragment[]): Promis
 export type FragmentQuery = { lane: number; traceIds: string[]; since?: Date; until?: Date };
 
 export async function readArrivals(db: Sql, query: FragmentQuery): Promise<Map<string, Arrivals>> {
-  const rows = await matching(db, query)
+  const totals = matching(db, query)
     .select([
       'trace_id',
-      sql<number>`count(*)`.as('count'),
-      sql<number>`sum(octet_length(body))`.as('bytes'),
-      sql<boolean>`bool_or(has_top)`.as('hasTop'),
-      sql<Date>`min(arrived_at)`.as('first'),
-      sql<Date>`max(arrived_at)`.as('last'),
+      sql`count(*)::int8`.as('count'),
+      sql`sum(octet_length(body))::int8`.as('bytes'),
+      sql`bool_or(has_top)`.as('has_top'),
+      sql`min(arrived_at)`.as('first'),
+      sql`max(arrived_at)`.as('last'),
     ])
-    .groupBy('trace_id')
-    .execute();
-  return new Map(rows.map((row) => [row.trace_id, row]));
+    .groupBy('trace_id');
+  const rows = await copyRowsOf(db, totals);
+  const arrivals = new Map<string, Arrivals>();
+  for (const [traceId, count, bytes, hasTop, first, last] of rows as [
+    Buffer,
+    Buffer,
+    Buffer,
+    Buffer,
+    Buffer,
+    Buffer,
+  ][]) {
+    arrivals.set(traceId.toString('hex'), {
+      count: readInt8(count),
+      bytes: readInt8(bytes),
+      hasTop: hasTop[0] === 1,
+      first: readTimestamp(first),
+      last: readTimestamp(last),
+    });
+  }
+  return arrivals;
 }
 
-/** Each trace's fragments, in the order that they arrived. */
-export async function readFragments(db: Sql, query: FragmentQuery): Promise<Map<string, StoredFragment[]>> {
-  const rows = await copyRowsOf(db, matching(db, query).select(['trace_id', 'arrived_at', 'format', 'body']));
+/** Each trace's fragments, in the order that they arrived. Their bodies lie in `into`, if that is given. */
+export async function readFragments(
+  db: Sql,
+  query: FragmentQuery,
+  into?: Output,
+): Promise<Map<string, StoredFragment[]>> {
+  const rows = await copyRowsOf(db, matching(db, query).select(['trace_id', 'arrived_at', 'format', 'body']), into);
   const fragments = (rows as [Buffer, Buffer, Buffer, Buffer][]).map(
     ([traceId, arrivedAt, format, body]): StoredFragment => ({
       traceId: traceId.toString('hex'),

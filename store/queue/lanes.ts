@@ -111,7 +111,10 @@ export async function skipSync(trx: Sql): Promise<void> {
   await sql`set local synchronous_commit = off`.execute(trx);
 }
 
-/** The condition for some traces of one lane. Naming the lane keeps the statement on one Citus shard. */
+/**
+ * The condition for some traces of one lane. Naming the lane keeps the statement on one Citus shard. The subquery hides
+ * how many there are: told of hundreds, the planner reads the whole of a table that has outgrown its statistics.
+ */
 export function ofTraces(lane: number, traceIds: string[]): RawBuilder<boolean> {
-  return sql<boolean>`lane = ${sql.lit(lane)} and trace_id = any(${sql.lit(`{${traceIds}}`)}::uuid[])`;
+  return sql<boolean>`lane = ${sql.lit(lane)} and trace_id = any((select ${sql.lit(`{${traceIds}}`)}::uuid[])::uuid[])`;
 }

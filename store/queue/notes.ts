@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { type Copy, copyOf } from '../connection/copy.ts';
+import { type Copy, copyOf } from '../connection/copy-format.ts';
 import type { Sql } from '../schema.ts';
 import { groupByLane } from './lanes.ts';
 
@@ -20,15 +20,23 @@ export function copyOfNotes(traceIds: Iterable<string>, task: string | null = nu
   return copyOf('notes', { lane: 'int2', task: 'uuid', trace_ids: 'uuid[]' }, rows);
 }
 
-const olderThan = (ageMs: number): RawBuilder<boolean> => sql`arrived_at <= now() - ${`${ageMs} ms`}::interval`;
+const interval = (ms: number): RawBuilder<unknown> => sql`${`${ms} ms`}::interval`;
 
-/** The free lanes that have notes at least `ageMs` old or a waiting trace that is due. The longest unserved is first. */
-export async function lanesWithWork(db: Sql, ageMs: number): Promise<number[]> {
+/**
+ * The free lanes that have notes at least `quietMs` old or a waiting trace that is due. The longest unserved is first.
+ * For `gatherMs` after a batch, only work that is overdue by as much counts.
+ */
+export async function lanesWithWork(
+  db: Sql,
+  { quietMs, gatherMs }: { quietMs: number; gatherMs: number },
+): Promise<number[]> {
+  const earlier = sql`now() - ${interval(gatherMs)}`;
+  const time = sql`case when leased_until > ${earlier} then ${earlier} else now() end`;
   const { rows } = await sql<{ lane: number }>`
     select lane from lanes
     where leased_until <= now() and (
-      exists (select from notes where notes.lane = lanes.lane and ${olderThan(ageMs)} offset 0) or
-      exists (select from waiting_traces w where w.lane = lanes.lane and due_at <= now() offset 0))
+      exists (select from notes where notes.lane = lanes.lane and arrived_at <= ${time} - ${interval(quietMs)} offset 0) or
+      exists (select from waiting_traces w where w.lane = lanes.lane and due_at <= ${time} offset 0))
     order by leased_until`.execute(db);
   return rows.map(({ lane }) => lane);
 }
@@ -38,7 +46,7 @@ export async function readNotes(db: Sql, lane: number, ageMs: number, traces: nu
   const { rows } = await sql<Note>`
     select id, arrived_at as "arrivedAt", task, trace_ids as "traceIds" from (
       select *, sum(cardinality(trace_ids)) over (order by task is not null, arrived_at rows unbounded preceding) as upto
-      from notes where lane = ${lane} and ${olderThan(ageMs)}
+      from notes where lane = ${lane} and arrived_at <= now() - ${interval(ageMs)}
       order by task is not null, arrived_at limit ${traces}
     ) oldest
     where upto - cardinality(trace_ids) < ${traces}`.execute(db);

@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import { type Copy, copyOf } from '../connection/copy.ts';
+import { type Copy, copyOf } from '../connection/copy-format.ts';
 import type { Sql } from '../schema.ts';
 import { ofTraces } from './lanes.ts';
 

@@ -2,6 +2,7 @@ import { type RawBuilder, sql } from 'kysely';
 import { LOCKS } from '../connection/migrate.ts';
 import { skipSync } from '../queue/lanes.ts';
 import type { Sql } from '../schema.ts';
+import { SCORE_COLUMNS } from '../traces/score-columns.ts';
 
 // A change to traces appends deltas in its own transaction, one compactor folds them into hourly and daily rows, and
 // reads add what is not yet folded. What a trace contributes is defined once, here, for deltas and for scans alike.
@@ -37,7 +38,8 @@ export const TRAFFIC = {
 
 export const SCORES = {
   name: 'score',
-  source: `traces, unnest(score_metrics, score_versions, score_outcomes, score_values, score_weights)
+  // Unnested in a select list, where Postgres does not first store each array's rows.
+  source: `traces, lateral (select ${SCORE_COLUMNS.map((column) => `unnest(${column})`)})
     as score(metric, metric_version, outcome, x, w)`,
   keys: {
     metric: 'metric',
@@ -52,6 +54,14 @@ const ROLLUPS: Rollup[] = [TRAFFIC, SCORES];
 
 const list = (items: readonly string[]): RawBuilder<unknown> => sql.raw(items.join(', '));
 
+/**
+ * Until the transaction ends. The planner misjudges how many groups there are, and would sort the rows, on disk if
+ * there are many, and compile the query.
+ */
+export async function groupByHashing(trx: Sql): Promise<void> {
+  await sql`set local jit = off; set local work_mem = '64MB'; set local enable_sort = off`.execute(trx);
+}
+
 /** Adds the traces that meet `condition` to the statistics, or with `sign` −1 takes them out. */
 export async function appendDeltas(
   trx: Sql,
@@ -59,6 +69,7 @@ export async function appendDeltas(
   sign: 1 | -1,
   rollups = ROLLUPS,
 ): Promise<void> {
+  await groupByHashing(trx);
   for (const { name, source, keys, sums } of rollups) {
     const groups = list(['lane', `date_bin('1 hour', started_at, 'epoch')`, ...DIMENSIONS, ...Object.values(keys)]);
     await sql`

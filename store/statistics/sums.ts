@@ -4,7 +4,7 @@ import { hasCitus } from '../connection/citus.ts';
 import type { Sql } from '../schema.ts';
 import { all, matchesFilter } from '../traces/filter-sql.ts';
 import { storedName } from '../traces/trace-writes.ts';
-import { DIMENSIONS, holdOffFolds, type Rollup } from './rollups.ts';
+import { DIMENSIONS, groupByHashing, holdOffFolds, type Rollup } from './rollups.ts';
 
 export type Dimension = (typeof DIMENSIONS)[number];
 
@@ -91,8 +91,7 @@ export async function readSums<Key extends string, Sum extends string>(
   const racesFolds = folded.length > 0 && (await hasCitus(db));
   return db.transaction().execute(async (trx) => {
     if (racesFolds) await holdOffFolds(trx);
-    // The planner expects far more groups than there are, and would compile the query and sort its rows on disk.
-    await sql`set local jit = off; set local work_mem = '64MB'; set local enable_sort = off`.execute(trx);
+    await groupByHashing(trx);
     return (await query.execute(trx)).rows;
   });
 }

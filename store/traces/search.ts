@@ -1,13 +1,14 @@
 import { type RawBuilder, sql } from 'kysely';
-import { hasCitus } from '../connection/citus.ts';
-import type { Sql } from '../schema.ts';
+import { IdTable, mix } from '../../model/id-table.ts';
 
 // Words are found here and not by Postgres, whose parser is slower, depends on the locale, and sees a whole Chinese
 // sentence as one word.
 
 /** Postgres limits a tsvector to 1 MB. Words past this much of distinct words in one trace are not searchable. */
 const MAX_INDEXED_BYTES = 900_000;
-const MAX_WORD_LENGTH = 40;
+/** What a tsvector adds to each word. */
+const ENTRY_BYTES = 4;
+const MAX_WORD_BYTES = 64;
 
 const UNSPACED =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー]+/gu;
@@ -15,24 +16,44 @@ const RUN = /[a-z0-9\u0080-\uffff]+/g;
 const WORD = /[\p{L}\p{N}\p{M}]+/gu;
 const ACCENTS = /(?<=[\p{sc=Latin}\p{sc=Greek}])\p{M}+/gu;
 const NON_ASCII = /[\u0080-\uffff]/;
+const SPACE = 0x20;
+const IN_WORD = Uint8Array.from({ length: 256 }, (_, byte) => Number(String.fromCharCode(byte).search(RUN) === 0));
+
+const seen = new IdTable();
 
 /**
  * The distinct words of a text, without case or accents, with a space between each two. A script that has no spaces
  * gives each pair of characters.
  */
 export function searchWords(text: string): string {
-  const words = new Set<string>();
-  let bytes = 0;
-  const add = (word: string): void => {
-    const before = words.size;
-    words.add(word.length > MAX_WORD_LENGTH ? word.slice(0, MAX_WORD_LENGTH).toWellFormed() : word);
-    if (words.size > before) bytes += Math.min(word.length, MAX_WORD_LENGTH) * 3 + 5;
-  };
-  for (const run of text.toLowerCase().match(RUN) ?? []) {
-    if (NON_ASCII.test(run)) for (const word of unicodeWords(run)) bytes < MAX_INDEXED_BYTES && add(word);
-    else if (bytes < MAX_INDEXED_BYTES) add(run);
+  const lower = text.toLowerCase();
+  const split = (run: string): string => (NON_ASCII.test(run) ? [...unicodeWords(run)].join(' ') : run);
+  return distinctWords(Buffer.from(`${NON_ASCII.test(lower) ? lower.replace(RUN, split) : lower} `));
+}
+
+/** Moves each new word of UTF-8 text to its front. A string for each word would take five times as long. */
+function distinctWords(bytes: Buffer): string {
+  seen.clear(bytes.length >> 3);
+  let kept = 0;
+  for (let start = 0, end = 0; start < bytes.length; start = ++end) {
+    while (IN_WORD[bytes[end] as number]) end++;
+    let cut = Math.min(end, start + MAX_WORD_BYTES);
+    while ((bytes[cut] as number) >> 6 === 0b10) cut--;
+    let first = 0;
+    let second = 0;
+    for (let at = start; at < cut; at++) {
+      const byte = bytes[at] as number;
+      bytes[kept + at - start] = byte;
+      first = mix(first, byte);
+      second = Math.imul(second ^ byte, 0x01000193);
+    }
+    const known = seen.size;
+    if (cut === start || seen.add(first, second) < known) continue;
+    kept += cut - start;
+    bytes[kept++] = SPACE;
+    if (kept + seen.size * ENTRY_BYTES > MAX_INDEXED_BYTES) break;
   }
-  return [...words].join(' ');
+  return bytes.toString('utf8', 0, Math.max(0, kept - 1));
 }
 
 function* unicodeWords(run: string): Generator<string> {
@@ -52,16 +73,4 @@ export function matchesSearch(search: string): RawBuilder<boolean> {
     .split(' ')
     .map((word) => `'${word}':*`)
     .join(' & ')}::tsquery`;
-}
-
-/**
- * New words wait in a list that every search reads through. Moving them into the index here, many at a time, takes a
- * fraction of the work of doing it in small steps as they are written, and holds up no batch.
- */
-export async function indexNewWords(db: Sql): Promise<void> {
-  const onShard = `select gin_clean_pending_list(replace('%s', 'trace_texts', 'trace_texts_words_idx')::regclass)`;
-  const clean = (await hasCitus(db))
-    ? sql`select run_command_on_shards('trace_texts', ${onShard})`
-    : sql`select gin_clean_pending_list('trace_texts_words_idx')`;
-  await clean.execute(db);
 }

@@ -1,5 +1,5 @@
-import { mix } from '../text/id-table.ts';
-import { codeAt, IDEOGRAPHIC, UNSPACED_ALPHABETS } from '../text/scripts.ts';
+import { mix } from '../../../model/id-table.ts';
+import { codesOf, IDEOGRAPHIC, UNSPACED_ALPHABETS } from '../text/scripts.ts';
 
 /** Words that agree in this many letters count as one: stemming that needs no language. */
 const STEM = 6;
@@ -27,13 +27,14 @@ const characters = new Int32Array(0x10000);
  */
 export function wordKeys(text: string): number[] {
   const keys: number[] = [];
+  const codes = codesOf(text);
   let hash = 0;
   let singular = 0;
   let length = 0;
   let last = 0;
   let beforeLast = 0;
   for (let i = 0, end = text.length; i <= end; i++) {
-    const code = i < end ? codeAt(text, i) : 0x20;
+    const code = codes[i] as number;
     const character = characters[code] || classify(code);
     const kind = character & 7;
     const folded = character >> 3;
@@ -51,7 +52,7 @@ export function wordKeys(text: string): number[] {
       if (kind === GAP) {
         last = 0;
         // In a tool's JSON, the `n` of a line break is no part of the next word.
-        if (code === BACKSLASH && text.charCodeAt(i + 1) === LOWER_N) i++;
+        if (code === BACKSLASH && codes[i + 1] === LOWER_N) i++;
       } else {
         if (last) keys.push(keyOf(mix(mix(kind === UNSPACED ? beforeLast : 0, last), folded), PAIR_SIZE));
         beforeLast = last;

@@ -1,4 +1,4 @@
-import { IdTable, mix } from '../text/id-table.ts';
+import { IdTable, mix } from '../../../model/id-table.ts';
 import { sizeOf } from './word-keys.ts';
 
 /** Two words of a claim belong together if the evidence has them within this many words of each other. */

@@ -1,6 +1,6 @@
 import { textOf } from '../../../model/content.ts';
+import { IdTable } from '../../../model/id-table.ts';
 import type { Metric } from '../../../model/metric.ts';
-import { IdTable } from './id-table.ts';
 import { sharedNGrams } from './n-grams.ts';
 import { tokenizer } from './tokenizer.ts';
 

@@ -1,4 +1,4 @@
-import { IdTable } from './id-table.ts';
+import { IdTable } from '../../../model/id-table.ts';
 
 const reusedTable = new IdTable();
 

@@ -1,7 +1,7 @@
 import { textOf } from '../../../model/content.ts';
+import { IdTable } from '../../../model/id-table.ts';
 import type { Metric } from '../../../model/metric.ts';
 import { subsequenceLength, unionSubsequenceLength } from './common-subsequence.ts';
-import { IdTable } from './id-table.ts';
 import { sharedNGrams } from './n-grams.ts';
 import { porterStem } from './porter-stem.ts';
 import { tokenizer } from './tokenizer.ts';

@@ -4,10 +4,16 @@ export const IDEOGRAPHIC = String.raw`\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ãƒ
 /** Alphabets that are written without spaces between words. For use in a character class. */
 export const UNSPACED_ALPHABETS = String.raw`\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}\p{sc=Tibetan}`;
 
+const reused = new Uint16Array(1 << 15);
+const reusedBytes = Buffer.from(reused.buffer);
+
 /**
- * `text.charCodeAt(index)` for hot loops. V8 has many kinds of string, and once a loop has met several, it looks the
- * method up again for every character.
+ * A text's UTF-16 units and then a space, for hot loops, until the next call. V8 has many kinds of string, and
+ * `charCodeAt` works out which one it has for every character.
  */
-export function codeAt(text: string, index: number): number {
-  return String.prototype.charCodeAt.call(text, index);
+export function codesOf(text: string): Uint16Array {
+  const codes = text.length < reused.length ? reused : new Uint16Array(text.length + 1);
+  (codes === reused ? reusedBytes : Buffer.from(codes.buffer)).write(text, 'utf16le');
+  codes[text.length] = 0x20;
+  return codes;
 }

@@ -1,5 +1,5 @@
-import { type IdTable, mix } from './id-table.ts';
-import { codeAt, IDEOGRAPHIC, UNSPACED_ALPHABETS } from './scripts.ts';
+import { type IdTable, mix } from '../../../model/id-table.ts';
+import { codesOf, IDEOGRAPHIC, UNSPACED_ALPHABETS } from './scripts.ts';
 
 export type TokenRules = {
   /** Characters between tokens. */
@@ -22,11 +22,12 @@ export function tokenizer(rules: TokenRules): (text: string, vocabulary: IdTable
   };
   return (text, vocabulary) => {
     const ids: number[] = [];
+    const codes = codesOf(text);
     let open = GAP;
     let high = 0;
     let low = 0;
     for (let i = 0, end = text.length; i < end; i++) {
-      let code = codeAt(text, i);
+      let code = codes[i] as number;
       // Most characters only go on with a word.
       if (open === IN_WORD && code < 0xd800 && kinds[code] === IN_WORD) {
         high = mix(high, code);

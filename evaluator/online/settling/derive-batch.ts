@@ -1,3 +1,5 @@
+import { setImmediate } from 'node:timers/promises';
+import { Output } from '../../../store/connection/copy-format.ts';
 import { readFeedback } from '../../../store/online/feedback.ts';
 import { readFragments } from '../../../store/queue/fragments.ts';
 import type { Lease } from '../../../store/queue/lanes.ts';
@@ -5,10 +7,16 @@ import { readBackfillRules } from '../../../store/queue/tasks.ts';
 import type { Evaluation } from '../evaluation.ts';
 import { filtersOf, readActiveRules } from '../rules/active-rules.ts';
 import { select } from '../rules/select.ts';
-import { chunkBySize, MAX_TRACE_BYTES, TRACE_TOO_LARGE } from '../trace-chunks.ts';
+import { CHUNK_BYTES, chunkBySize, MAX_TRACE_BYTES, TRACE_TOO_LARGE } from '../trace-chunks.ts';
 import { type Derivation, derive, unprocessable } from './derive.ts';
 import type { BatchPlan, ReadyTrace } from './plan-batch.ts';
 import { deriveSuspect, isSuspect } from './suspects.ts';
+
+/** The other lanes' statements are answered and sent between turns, which keeps the database busy too. */
+const TURN_MS = 1;
+
+/** A new buffer for each batch would live long enough that only a full garbage collection could free it. */
+const spareBuffers: Output[] = [];
 
 /** Derives a batch's ready traces, reading their fragments a few megabytes at a time. */
 export async function deriveBatch(evaluation: Evaluation, lease: Lease, plan: BatchPlan): Promise<Derivation[]> {
@@ -23,8 +31,8 @@ export async function deriveBatch(evaluation: Evaluation, lease: Lease, plan: Ba
   const feedbackOf = await readFeedback(db, lane, idsOf(plan.ready));
   await pacer.refresh(rules);
 
-  const deriveChunk = async (chunk: ReadyTrace[]): Promise<Derivation[]> => {
-    const fragmentsOf = await readFragments(db, { lane, traceIds: idsOf(chunk), since: plan.since });
+  const deriveChunk = async (chunk: ReadyTrace[], into?: Output): Promise<Derivation[]> => {
+    const fragmentsOf = await readFragments(db, { lane, traceIds: idsOf(chunk), since: plan.since }, into);
     const deriveOne = (ready: ReadyTrace): Promise<Derivation> => {
       const feedback = feedbackOf.get(ready.traceId) ?? [];
       // Reprocessing chooses nothing anew: only new spans, feedback and a backfill may start to spend money.
@@ -39,7 +47,13 @@ export async function deriveBatch(evaluation: Evaluation, lease: Lease, plan: Ba
     // Extractor functions may wait, so their traces are derived together. One at a time takes less memory.
     if (evaluation.extractors) return Promise.all(chunk.map(deriveOne));
     const derived: Derivation[] = [];
-    for (const ready of chunk) derived.push(await deriveOne(ready));
+    let pauseAt = performance.now() + TURN_MS;
+    for (const ready of chunk) {
+      derived.push(await deriveOne(ready));
+      if (performance.now() < pauseAt) continue;
+      await setImmediate();
+      pauseAt = performance.now() + TURN_MS;
+    }
     return derived;
   };
 
@@ -50,9 +64,11 @@ export async function deriveBatch(evaluation: Evaluation, lease: Lease, plan: Ba
     else if (!isSuspect(ready, lease)) ordinary.push(ready);
     else derivations.push(...(await deriveSuspect(db, lease, ready, () => deriveChunk([ready]))));
   }
+  const buffer = spareBuffers.pop() ?? new Output(CHUNK_BYTES);
   for (const chunk of chunkBySize(ordinary, ({ arrivals }) => arrivals.bytes)) {
-    derivations.push(...(await deriveChunk(chunk)));
+    derivations.push(...(await deriveChunk(chunk, buffer)));
   }
+  if (buffer.buffer.length <= 2 * CHUNK_BYTES) spareBuffers.push(buffer);
   await evaluation.nameLimit.cut(derivations.map(({ trace }) => trace.facts));
   return derivations;
 }

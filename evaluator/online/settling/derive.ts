@@ -48,8 +48,7 @@ export async function derive(
     const facts = isJudgeCall(evalCase)
       ? { ...reconstruction.facts, llm: false, production: false }
       : reconstruction.facts;
-    const computed: Score[] = [];
-    for (const metric of facts.llm ? DEFAULT_METRICS : []) computed.push(await scoreCase(metric, evalCase));
+    const computed = facts.llm ? DEFAULT_METRICS.map((metric) => scoreCase(metric, evalCase) as Score) : [];
     const scores = [...computed, ...externalScores(trace), ...feedbackScores(input.feedback)];
     const [prompt, response] = [textOrNull(evalCase.prompt), textOrNull(evalCase.response)];
     const words = facts.llm ? searchWords(`${prompt ?? ''} ${response ?? ''}`) : '';
@@ -61,7 +60,6 @@ export async function derive(
       choices,
       computed: computed.map((score) => ({ traceId: trace.traceId, spanId, score })),
       trace: {
-        ...bookkeeping(ready, fragments),
         facts,
         prompt,
         response,
@@ -72,6 +70,8 @@ export async function derive(
         placeholders,
         extracted: extraction,
         spanCount: trace.spans.length,
+        // Last, since V8 is slow to add properties to a copy.
+        ...bookkeeping(ready, fragments),
       },
     };
   } catch (error) {

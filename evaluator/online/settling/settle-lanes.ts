@@ -1,0 +1,33 @@
+import { type Repetition, repeat } from '../../../model/repeat.ts';
+import { leaseLane } from '../../../store/queue/lanes.ts';
+import { lanesWithWork } from '../../../store/queue/notes.ts';
+import type { Evaluation } from '../evaluation.ts';
+import { settleLane } from './settle-lane.ts';
+
+/** This thread derives one batch while the database reads a second and writes a third. */
+const CONCURRENT_LANES = 3;
+
+/** Serves the lanes that have work, the longest unserved first, until `signal` aborts. */
+export async function settleLanes(
+  evaluation: Evaluation,
+  { signal, log }: Pick<Repetition, 'signal' | 'log'>,
+): Promise<void> {
+  const { db, settings } = evaluation;
+  const running = new Set<Promise<unknown>>();
+  const failures: unknown[] = [];
+  await repeat({ name: 'settling traces', everyMs: 100, signal, log }, async () => {
+    if (failures.length > 0) throw failures.splice(0)[0];
+    const due = await lanesWithWork(db, settings.timing);
+    for (const lane of due) {
+      if (running.size >= CONCURRENT_LANES) await Promise.race(running);
+      const lease = signal.aborted ? undefined : await leaseLane(db, lane);
+      if (!lease) continue;
+      const batch: Promise<unknown> = settleLane(evaluation, lease)
+        .catch((error) => failures.push(error))
+        .finally(() => running.delete(batch));
+      running.add(batch);
+    }
+    return due.length > 0;
+  });
+  await Promise.all(running);
+}
