@@ -13,7 +13,7 @@ import type { BatchPlan, ReadyTrace } from './plan-batch.ts';
 import { deriveSuspect, isSuspect } from './suspects.ts';
 
 /** The other lanes' statements are answered and sent between turns, which keeps the database busy too. */
-const TURN_MS = 1;
+const TURN_MS = 3;
 
 /** A new buffer for each batch would live long enough that only a full garbage collection could free it. */
 const spareBuffers: Output[] = [];

@@ -30,7 +30,7 @@ export type BatchPlan = {
   since: Date;
 };
 
-const BATCH_TRACES = 400;
+const BATCH_TRACES = 800;
 
 /** Takes a lane's oldest work, and decides for each trace whether it is derived now, waits, or is up to date. */
 export async function planBatch(db: Sql, lane: number, timing: Timing): Promise<BatchPlan> {
