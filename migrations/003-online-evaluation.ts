@@ -39,7 +39,8 @@ create table jobs (
   attempts smallint not null default 0,
   primary key (trace_id, lane, scope, span_id, metric)
 );
-create index on jobs (lane, (calls > 0), (task is not null), due_at);
+-- Whether a job is paid for, and whether it has a task. As numbers, since the planner rewrites a test of a boolean.
+create index on jobs (lane, least(calls, 1), num_nonnulls(task), due_at);
 
 create table scores (
   trace_id uuid not null,

@@ -5,6 +5,7 @@ import { tendEmbedded, vacuumQueues } from '../store/connection/upkeep.ts';
 import { expireAnswers } from '../store/experiments/model-answers.ts';
 import { ensurePartitions } from '../store/queue/partitions.ts';
 import { expireTraces, pruneBookkeeping } from '../store/removal/expiry.ts';
+import { pruneMinutes } from '../store/statistics/rollups.ts';
 import { forgetUnusedNames } from '../store/traces/names.ts';
 import { storeJournals } from './runs/journals.ts';
 import type { Services } from './services.ts';
@@ -30,6 +31,7 @@ export function runBackgroundWork(services: Services, url: string, timing: Timin
     evaluates && every(3_600_000, 'pruning old bookkeeping', () => pruneBookkeeping(db)),
     evaluates && every(3_600_000, 'forgetting unused names', () => forgetUnusedNames(db)),
     evaluates && retentionDays && every(600_000, 'expiring traces', () => expireTraces(db, retentionDays)),
+    evaluates && every(600_000, 'pruning statistics by the minute', () => pruneMinutes(db)),
     evaluates && every(5000, 'vacuuming the queues', () => vacuumQueues(db)),
     evaluates && runEvaluatorThread(database, settings, signal, log),
   ]);

@@ -5,12 +5,12 @@ import { type FragmentQuery, readArrivals, readFragments, type StoredFragment } 
 import { groupByLane, laneOf } from '../../store/queue/lanes.ts';
 import { readTombstones } from '../../store/removal/tombstones.ts';
 import type { Sql } from '../../store/schema.ts';
-import type { StoredTrace } from '../../store/traces/trace-reads.ts';
+import type { LoadableTrace, StoredTrace } from '../../store/traces/trace-reads.ts';
 import { reconstructExtracted } from '../extractors/apply.ts';
 import { chunkBySize, MAX_TRACE_BYTES, MAX_TRACE_RECORDS } from './trace-chunks.ts';
 
-export type LoadedTrace = {
-  stored: StoredTrace;
+export type LoadedTrace<Stored = StoredTrace> = {
+  stored: Stored;
   fragments: StoredFragment[];
   trace: Trace;
   reconstruction: Reconstruction;
@@ -20,7 +20,10 @@ export type LoadedTrace = {
  * Rebuilds settled traces' cases from their fragments, in bounded memory and in no set order. It runs no user code.
  * Traces that could not be processed are left out.
  */
-export async function* loadTraces(db: Sql, traces: StoredTrace[]): AsyncGenerator<LoadedTrace> {
+export async function* loadTraces<Stored extends LoadableTrace>(
+  db: Sql,
+  traces: Stored[],
+): AsyncGenerator<LoadedTrace<Stored>> {
   const processed = traces.filter(({ summary }) => summary.failure === null);
   for (const [lane, group] of groupByLane(processed, idOf)) {
     const arrivals = group.length > 1 ? await readArrivals(db, queryFor(lane, group)) : undefined;
@@ -43,6 +46,10 @@ export async function* loadTraces(db: Sql, traces: StoredTrace[]): AsyncGenerato
   }
 }
 
+export function sizeOf({ fragments }: Pick<LoadedTrace, 'fragments'>): number {
+  return fragments.reduce((bytes, { body }) => bytes + body.length, 0);
+}
+
 /** All that has arrived of a trace, whether it has settled or not. Undefined if that is nothing, too much or deleted. */
 export async function loadArrived(db: Sql, traceId: string): Promise<Trace | undefined> {
   const query = { lane: laneOf(traceId), traceIds: [traceId] };
@@ -58,11 +65,11 @@ export async function loadArrived(db: Sql, traceId: string): Promise<Trace | und
   }
 }
 
-function idOf({ summary }: StoredTrace): string {
+function idOf({ summary }: LoadableTrace): string {
   return summary.traceId;
 }
 
-function queryFor(lane: number, traces: StoredTrace[]): FragmentQuery {
+function queryFor(lane: number, traces: LoadableTrace[]): FragmentQuery {
   return {
     lane,
     traceIds: traces.map(idOf),

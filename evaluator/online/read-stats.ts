@@ -1,4 +1,4 @@
-import type { MetricStats, Stats, StatsAnswer, StatsQuery } from '../../model/api/stats.ts';
+import type { GroupBy, MetricStats, Stats, StatsAnswer, StatsQuery } from '../../model/api/stats.ts';
 import { UserError } from '../../model/errors.ts';
 import { type Filter, toDate } from '../../model/filter.ts';
 import { groupBy } from '../../model/group-by.ts';
@@ -20,6 +20,7 @@ export type ScoreRow = SumRow<keyof Sums> & {
   outcome: number;
   value_bin: number;
 };
+type RowQuery = Omit<SumQuery<never>, 'keys'>;
 export type StatsRows = { traffic: TrafficRow[]; scores: ScoreRow[] };
 
 export async function readStats(
@@ -33,16 +34,13 @@ export async function readStats(
   if (interval && filter.from === undefined) throw new UserError('interval: a series needs `from`');
   const from = toDate(filter.from ?? 0).getTime();
   const starts = interval && periodStarts(from, to, interval, timeZone);
-  const rows = await readStatsRows(db, { filter, groupBy: dimension && [dimension], periodStarts: starts });
+  const whole = { filter, periodStarts: starts };
+  const { rows, groups } = dimension
+    ? await readGroups(db, whole, dimension, query.groups)
+    : { rows: await readStatsRows(db, whole), groups: undefined };
   const answer: StatsAnswer = summarise(rows, registry);
   await nameUncovered(db, filter, answer.metrics);
-  if (dimension) {
-    answer.groups = [...splitRows(rows, (row) => row.group[0] ?? null)]
-      .map(([key, part]) => ({ key, part, traces: total(part.traffic, 'traces') }))
-      .sort((a, b) => b.traces - a.traces || String(a.key).localeCompare(String(b.key)))
-      .slice(0, query.groups)
-      .map(({ key, part }) => ({ key, ...summarise(part, registry) }));
-  }
+  if (groups) answer.groups = groups.map(([key, part]) => ({ key, ...summarise(part, registry) }));
   if (starts) {
     const periods = splitRows(rows, (row) => row.period);
     answer.series = starts.map((start, i) => ({
@@ -52,6 +50,45 @@ export async function readStats(
     }));
   }
   return answer;
+}
+
+/** All rows, and those of the `limit` busiest groups. The scores of the other groups, maybe thousands, are read as one. */
+async function readGroups(
+  db: Sql,
+  whole: RowQuery,
+  by: GroupBy,
+  limit: number,
+): Promise<{ rows: StatsRows; groups: [string | null, StatsRows][] }> {
+  const traffic = await readTraffic(db, { ...whole, groupBy: [by] });
+  const among = busiest(traffic, by, limit);
+  const [grouped, all] = await Promise.all([
+    readScores(db, { ...whole, groupBy: [by], among }),
+    among && readScores(db, whole),
+  ]);
+  const parts = splitRows({ traffic, scores: grouped }, (row) => row.group[0] ?? null);
+  const groups = (among?.values ?? ranked(traffic)).map((key): [string | null, StatsRows] => [
+    key,
+    parts.get(key) as StatsRows,
+  ]);
+  return { rows: { traffic, scores: all ?? grouped }, groups };
+}
+
+type GroupedTraffic = Pick<TrafficRow, 'group' | 'traces'>[];
+
+/** The groups with the most traces, if there are more than `limit`. */
+export function busiest(traffic: GroupedTraffic, by: GroupBy, limit: number): RowQuery['among'] {
+  const values = ranked(traffic);
+  return values.length > limit ? { by, values: values.slice(0, limit) } : undefined;
+}
+
+function ranked(traffic: GroupedTraffic): (string | null)[] {
+  const { compare } = new Intl.Collator();
+  return Array.from(
+    groupBy(traffic, ({ group }) => group[0] ?? null),
+    ([key, rows]) => ({ key, traces: total(rows, 'traces') }),
+  )
+    .sort((a, b) => b.traces - a.traces || compare(String(a.key), String(b.key)))
+    .map(({ key }) => key);
 }
 
 /** Says in which flows the traffic lies that had no chance of each metric. */
@@ -81,16 +118,18 @@ export function metricBehind(registry: MetricRegistry, name: string): Metric | u
   return registry.list().find((metric) => metric.name === bare);
 }
 
-export async function readStatsRows(
-  db: Sql,
-  query: Omit<SumQuery<never>, 'keys'>,
-  metric?: string,
-): Promise<StatsRows> {
-  const [traffic, scores] = await Promise.all([
-    readSums(db, TRAFFIC, { ...query, keys: ['latency_bin'] }),
-    readSums(db, SCORES, { ...query, only: { metric }, keys: ['metric', 'metric_version', 'outcome', 'value_bin'] }),
-  ]);
-  return { traffic, scores } as StatsRows;
+export async function readStatsRows(db: Sql, query: RowQuery, metric?: string): Promise<StatsRows> {
+  const [traffic, scores] = await Promise.all([readTraffic(db, query), readScores(db, { ...query, only: { metric } })]);
+  return { traffic, scores };
+}
+
+function readTraffic(db: Sql, query: RowQuery): Promise<TrafficRow[]> {
+  return readSums(db, TRAFFIC, { ...query, keys: ['latency_bin'] }) as Promise<TrafficRow[]>;
+}
+
+function readScores(db: Sql, query: RowQuery): Promise<ScoreRow[]> {
+  const keys = ['metric', 'metric_version', 'outcome', 'value_bin'] as const;
+  return readSums(db, SCORES, { ...query, keys: [...keys] }) as Promise<ScoreRow[]>;
 }
 
 export function splitRows<Key>(rows: StatsRows, keyOf: (row: TrafficRow | ScoreRow) => Key): Map<Key, StatsRows> {

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type RawBuilder, sql } from 'kysely';
 import type { TraceSummary } from '../../model/api/traces.ts';
+import { avoidSorting } from '../connection/planner.ts';
 import { ofTraces, skipSync } from '../queue/lanes.ts';
 import type { Sql } from '../schema.ts';
 import type { ScoreKey } from './scores.ts';
@@ -75,14 +76,15 @@ export type JobQueue = { paid: boolean; pausedRules: string[] };
 export type DueLane = { lane: number; live: boolean };
 
 function due({ paid, pausedRules }: JobQueue, live: boolean): RawBuilder<boolean> {
-  return sql`(calls > 0) = ${sql.lit(paid)} and (task is not null) = ${sql.lit(!live)} and due_at <= now() and
-    rule <> all(${pausedRules}::text[])`;
+  return sql`least(calls, 1) = ${sql.lit(Number(paid))} and num_nonnulls(task) = ${sql.lit(Number(!live))} and
+    due_at <= now() and rule <> all(${pausedRules}::text[])`;
 }
 
 /** The lanes that have live jobs due or, if none has, those with background jobs. */
 export async function lanesWithJobs(db: Sql, queue: JobQueue): Promise<DueLane[]> {
+  // Not `exists`, for which the planner hopes to be lucky early in a scan of the whole table.
   const has = (live: boolean): RawBuilder<boolean> =>
-    sql`exists (select from jobs where jobs.lane = lanes.lane and ${due(queue, live)} offset 0)`;
+    sql`(select due_at from jobs where jobs.lane = lanes.lane and ${due(queue, live)} order by due_at limit 1) is not null`;
   const { rows } = await sql<DueLane>`
     select lane, ${has(true)} as live from lanes where ${has(true)} or ${has(false)} order by random()`.execute(db);
   return rows.some(({ live }) => live) ? rows.filter(({ live }) => live) : rows;
@@ -93,12 +95,14 @@ const leaseEnd = sql`now() + ${sql.lit(`${JOB_LEASE_MS} ms`)}::interval`;
 export function claimJobs(db: Sql, queue: JobQueue, { lane, live }: DueLane, limit: number): Promise<JobRow[]> {
   return db.transaction().execute(async (trx) => {
     await skipSync(trx);
+    await avoidSorting(trx);
     const { rows } = await sql<JobRow>`
       with chosen as (
         select trace_id, scope, span_id, metric from jobs where lane = ${lane} and ${due(queue, live)}
         order by due_at limit ${limit} for update skip locked)
       update jobs set lease = ${randomUUID()}, attempts = attempts + 1, due_at = ${leaseEnd}
-      where lane = ${lane} and (trace_id, scope, span_id, metric) in (select * from chosen)
+      where lane = ${lane} and trace_id = any(array(select trace_id from chosen)) and
+        (trace_id, scope, span_id, metric) in (select * from chosen)
       returning *`.execute(trx);
     return rows;
   });
@@ -117,7 +121,8 @@ export async function renewJobs(db: Sql, lane: number, jobs: JobRow[]): Promise<
 
 /** Deletes the jobs whose leases still hold, and gives those. */
 export async function finishJobs(trx: Sql, lane: number, jobs: JobRow[]): Promise<Set<JobRow>> {
-  const { rows } = await sql<JobRow>`delete from jobs where ${held(lane, jobs)} returning *`.execute(trx);
+  const { rows } = await sql<JobRow>`
+    delete from jobs where ${held(lane, jobs)} returning trace_id, scope, span_id, metric, lease`.execute(trx);
   // A worker may hold two claims on one job, of which only the later counts.
   const leases = new Map(rows.map((row) => [keyOf(row), row.lease]));
   return new Set(jobs.filter((job) => leases.get(keyOf(job)) === job.lease));

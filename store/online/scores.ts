@@ -4,6 +4,8 @@ import { groupBy } from '../../model/group-by.ts';
 import { scopedName } from '../../model/rule.ts';
 import type { Score } from '../../model/score.ts';
 import { cleanText } from '../../model/text.ts';
+import { runCopies } from '../connection/copy.ts';
+import { type ColumnTypes, copyOf } from '../connection/copy-format.ts';
 import { ofTraces } from '../queue/lanes.ts';
 import type { Sql } from '../schema.ts';
 import { appendDeltas, SCORES } from '../statistics/rollups.ts';
@@ -104,12 +106,26 @@ export async function changeScores(trx: Sql, lane: number, changes: ScoreChanges
   await update('superseded_at = now()', [...superseded, ...replaced]);
   await update('probability = greatest(scores.probability, given.probability)', reweighted);
   if (added.length > 0) {
-    const rows = added.map((row) => ({ ...row, score: sql<Score>`${JSON.stringify(row.score, storable)}` }));
-    await trx.insertInto('scores').values(rows).execute();
+    const rows = added.map((row) => ({ ...row, score: JSON.stringify(row.score, storable) }));
+    await runCopies(trx, [copyOf('scores', NEW_SCORE_COLUMNS, rows)]);
   }
   const traceIds = new Set([...superseded, ...added, ...reweighted, ...placeholders].map(({ trace_id }) => trace_id));
   if (traceIds.size > 0) await rewriteEntries(trx, lane, [...traceIds], placeholders);
 }
+
+const NEW_SCORE_COLUMNS: Required<ColumnTypes<NewScore>> = {
+  trace_id: 'uuid',
+  lane: 'int2',
+  scope: 'text',
+  span_id: 'text',
+  metric: 'text',
+  rule: 'text',
+  probability: 'float8',
+  calls: 'int2',
+  session_key: 'uuid',
+  input_hash: 'text',
+  score: 'text',
+};
 
 // Postgres stores JSON with a NUL in it, and then fails to read any key of it.
 function storable(_key: string, value: unknown): unknown {

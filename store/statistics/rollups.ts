@@ -1,16 +1,25 @@
 import { type RawBuilder, sql } from 'kysely';
 import { LOCKS } from '../connection/migrate.ts';
+import { avoidSorting } from '../connection/planner.ts';
 import { skipSync } from '../queue/lanes.ts';
 import type { Sql } from '../schema.ts';
 import { SCORE_COLUMNS } from '../traces/score-columns.ts';
 
-// A change to traces appends deltas in its own transaction, one compactor folds them into hourly and daily rows, and
+// A change to traces appends deltas in its own transaction, one compactor folds them into rows by minute, hour and day, and
 // reads add what is not yet folded. What a trace contributes is defined once, here, for deltas and for scans alike.
 
 export const DIMENSIONS = ['service', 'version', 'environment', 'flow', 'model'] as const;
 
 /** Latency bins are this many to each doubling, so a percentile is within 9% of the truth even at a bin's edge. */
 const LATENCY_BINS_PER_OCTAVE = 8;
+
+/** Rows by the minute are whole for this long. They are kept an hour longer, since clocks differ. */
+export const MINUTES_KEPT_MS = 2 * 3_600_000;
+const RECENT = `now() - interval '${MINUTES_KEPT_MS} ms' - interval '1 hour'`;
+const BUCKET = `date_bin(case when started_at > ${RECENT} then interval '1 minute' else '1 hour' end, started_at, 'epoch')`;
+
+/** After the name of a grain, marks its rows that add up all dimensions. A read that names none takes those few. */
+export const OVERALL = ' overall';
 
 export type Rollup<Key extends string = string, Sum extends string = string> = {
   name: string;
@@ -54,14 +63,6 @@ const ROLLUPS: Rollup[] = [TRAFFIC, SCORES];
 
 const list = (items: readonly string[]): RawBuilder<unknown> => sql.raw(items.join(', '));
 
-/**
- * Until the transaction ends. The planner misjudges how many groups there are, and would sort the rows, on disk if
- * there are many, and compile the query.
- */
-export async function groupByHashing(trx: Sql): Promise<void> {
-  await sql`set local jit = off; set local work_mem = '64MB'; set local enable_sort = off`.execute(trx);
-}
-
 /** Adds the traces that meet `condition` to the statistics, or with `sign` −1 takes them out. */
 export async function appendDeltas(
   trx: Sql,
@@ -69,9 +70,9 @@ export async function appendDeltas(
   sign: 1 | -1,
   rollups = ROLLUPS,
 ): Promise<void> {
-  await groupByHashing(trx);
+  await avoidSorting(trx);
   for (const { name, source, keys, sums } of rollups) {
-    const groups = list(['lane', `date_bin('1 hour', started_at, 'epoch')`, ...DIMENSIONS, ...Object.values(keys)]);
+    const groups = list(['lane', BUCKET, ...DIMENSIONS, ...Object.values(keys)]);
     await sql`
       insert into ${sql.table(`${name}_deltas`)}
         (${list(['lane', 'bucket', ...DIMENSIONS, ...Object.keys(keys), ...Object.keys(sums), 'first_at'])})
@@ -85,10 +86,11 @@ export async function holdOffFolds(trx: Sql): Promise<void> {
   await sql`select pg_advisory_xact_lock_shared(${LOCKS.deltas})`.execute(trx);
 }
 
-/** Folds all deltas into the hourly and daily rows, unless another process is doing so. */
+/** Folds all deltas into the rollups, unless another process is doing so. */
 export async function foldDeltas(db: Sql): Promise<void> {
   for (const { name, keys, sums } of ROLLUPS) {
     const [series, totals] = [[...DIMENSIONS, ...Object.keys(keys)], Object.keys(sums)];
+    const overall = [...DIMENSIONS.map(() => 'null'), ...Object.keys(keys)];
     const summed = list([...totals.map((total) => `sum(${total}) as ${total}`), 'min(first_at) as first_at']);
     await db.transaction().execute(async (trx) => {
       const { rows } = await sql<{ mine: boolean }>`select pg_try_advisory_xact_lock(${LOCKS.fold}) as mine`.execute(
@@ -99,17 +101,28 @@ export async function foldDeltas(db: Sql): Promise<void> {
       await skipSync(trx);
       await sql`
         with moved as (delete from ${sql.table(`${name}_deltas`)} returning *),
-          hours as (select bucket, ${list(series)}, ${summed} from moved group by bucket, ${list(series)})
+          by_series as (select bucket, ${list(series)}, ${summed} from moved group by bucket, ${list(series)}),
+          buckets as (
+            select '' as kind, * from by_series
+            union all select ${sql.lit(OVERALL)}, bucket, ${list(overall)}, ${list([...totals, 'first_at'])} from by_series)
         insert into ${sql.table(`${name}_rollups`)} as known (grain, bucket, series, ${list([...series, ...totals])}, first_at)
-        select grain, date_bin(('1 ' || grain)::interval, bucket, 'epoch'),
+        select grain || kind, date_bin(('1 ' || grain)::interval, bucket, 'epoch'),
           left(encode(sha256(convert_to(row(${list(series)})::text, 'UTF8')), 'hex'), 32)::uuid,
           ${list(series)}, ${summed}
-        from hours, (values ('hour'), ('day')) grains(grain)
+        from buckets, (values ('minute'), ('hour'), ('day')) grains(grain)
+        where grain <> 'minute' or bucket > ${sql.raw(RECENT)}
         group by 1, 2, ${list(series)}
         on conflict (grain, bucket, series) do update
         set first_at = least(known.first_at, excluded.first_at), ${list(totals.map((total) => `${total} = known.${total} + excluded.${total}`))}`.execute(
         trx,
       );
     });
+  }
+}
+
+export async function pruneMinutes(db: Sql): Promise<void> {
+  for (const { name } of ROLLUPS) {
+    await sql`delete from ${sql.table(`${name}_rollups`)} 
+      where grain in ('minute', ${`minute${OVERALL}`}) and bucket < ${sql.raw(RECENT)}`.execute(db);
   }
 }

@@ -1,12 +1,15 @@
 import { type RawBuilder, sql } from 'kysely';
 import { type Filter, inStatistics, toDate } from '../../model/filter.ts';
 import { hasCitus } from '../connection/citus.ts';
+import { avoidSorting } from '../connection/planner.ts';
 import type { Sql } from '../schema.ts';
 import { all, matchesFilter } from '../traces/filter-sql.ts';
 import { storedName } from '../traces/trace-writes.ts';
-import { DIMENSIONS, groupByHashing, holdOffFolds, type Rollup } from './rollups.ts';
+import { DIMENSIONS, holdOffFolds, MINUTES_KEPT_MS, OVERALL, type Rollup } from './rollups.ts';
 
 export type Dimension = (typeof DIMENSIONS)[number];
+
+type Grouping = Dimension | `metadata.${string}`;
 
 export type SumQuery<Key extends string> = {
   filter: Filter;
@@ -14,7 +17,9 @@ export type SumQuery<Key extends string> = {
   keys: Key[];
   /** Values that some of the rollup's keys must have. */
   only?: Record<string, string | undefined>;
-  groupBy?: (Dimension | `metadata.${string}`)[];
+  groupBy?: Grouping[];
+  /** Leaves out the traces that have a value for `by`, and none of these. */
+  among?: { by: Grouping; values: (string | null)[] };
   /** Ascending times, in milliseconds, at which a new period starts. */
   periodStarts?: number[];
 };
@@ -22,29 +27,32 @@ export type SumQuery<Key extends string> = {
 /** `period` counts from 0, and `group` has a value for each of `groupBy`. */
 export type SumRow<Sum extends string> = Record<Sum, number> & { period: number; group: (string | null)[] };
 
-const HOUR = 3_600_000;
+const MINUTE = 60_000;
+const HOUR = 60 * MINUTE;
 const DAY = 24 * HOUR;
 const END_OF_TIME = Date.UTC(3000, 0);
 
 /**
- * A rollup's sums over the traces that a filter's statistics cover. Whole hours and days come from the rollups if the filter
+ * A rollup's sums over the traces that a filter's statistics cover. Whole days, hours and recent minutes come from the rollups if the filter
  * and grouping name only their dimensions, and the rest from the traces. One statement reads all, so it is exact.
  */
 export async function readSums<Key extends string, Sum extends string>(
   db: Sql,
   rollup: Rollup<Key, Sum>,
-  { filter, keys, only = {}, groupBy = [], periodStarts }: SumQuery<Key>,
+  { filter, keys, only = {}, groupBy = [], among, periodStarts }: SumQuery<Key>,
 ): Promise<SumRow<Sum>[]> {
   const { from, to, llm, production, ...conditions } = inStatistics(filter);
   if (llm === false) return [];
   const sums = Object.keys(rollup.sums) as Sum[];
   const starts = periodStarts?.map((ms) => new Date(ms));
-  const groups = groupBy.map((name) =>
-    name.startsWith('metadata.') ? sql`metadata ->> ${storedName(name.slice('metadata.'.length))}` : sql.ref(name),
-  );
+  const groups = groupBy.map(columnOf);
   const keyConditions = Object.entries(only).flatMap(([key, value]) =>
     value === undefined ? [] : sql<boolean>`${sql.ref(key)} = ${storedName(value)}`,
   );
+  if (among)
+    keyConditions.push(
+      sql`coalesce(${columnOf(among.by)} = any(${among.values}::text[]), ${columnOf(among.by)} is null)`,
+    );
   const part = (
     source: string,
     time: string,
@@ -67,16 +75,21 @@ export async function readSums<Key extends string, Sum extends string>(
   const used = [
     ...Object.entries(conditions).flatMap(([key, value]) => (value === undefined ? [] : [key])),
     ...groupBy,
+    ...(among ? [among.by] : []),
   ];
   const rolledUp = production && used.every((name) => DIMENSIONS.some((dimension) => dimension === name));
-  const { scan, hour, day } = rolledUp
+  const { scan, ...grains } = rolledUp
     ? await coverKept(db, whole, periodStarts ?? [])
-    : { scan: [whole], hour: [], day: [] };
-  const folded = merge([...hour, ...day]);
+    : { scan: [whole], minute: [], hour: [], day: [] };
+  const folded = merge(Object.values(grains).flat());
+  const kind = used.length === 0 ? OVERALL : '';
   const parts = [
     scan.length > 0 && part(rollup.source, 'started_at', scan, true, sql`and ${matchesFilter({ llm, production })}`),
-    hour.length > 0 && part(`${rollup.name}_rollups`, 'bucket', hour, false, sql`and grain = 'hour'`),
-    day.length > 0 && part(`${rollup.name}_rollups`, 'bucket', day, false, sql`and grain = 'day'`),
+    ...Object.entries(grains).map(
+      ([grain, spans]) =>
+        spans.length > 0 &&
+        part(`${rollup.name}_rollups`, 'bucket', spans, false, sql`and grain = ${sql.lit(grain + kind)}`),
+    ),
     folded.length > 0 && part(`${rollup.name}_deltas`, 'bucket', folded, false),
   ].filter((query) => query !== false);
   if (parts.length === 0) return [];
@@ -91,14 +104,20 @@ export async function readSums<Key extends string, Sum extends string>(
   const racesFolds = folded.length > 0 && (await hasCitus(db));
   return db.transaction().execute(async (trx) => {
     if (racesFolds) await holdOffFolds(trx);
-    await groupByHashing(trx);
+    await avoidSorting(trx);
     return (await query.execute(trx)).rows;
   });
 }
 
+function columnOf(name: Grouping): RawBuilder<unknown> {
+  return name.startsWith('metadata.')
+    ? sql`(metadata ->> ${storedName(name.slice('metadata.'.length))})`
+    : sql.ref(name);
+}
+
 type Span = [start: number, end: number];
 
-type Pieces = Record<'scan' | 'hour' | 'day', Span[]>;
+type Pieces = Record<'scan' | 'minute' | 'hour' | 'day', Span[]>;
 
 /** Where traces have expired there is nothing to scan, so an hour counts whole, for the period in which it starts. */
 async function coverKept(db: Sql, [from, to]: Span, periodStarts: number[]): Promise<Pieces> {
@@ -112,7 +131,7 @@ async function coverKept(db: Sql, [from, to]: Span, periodStarts: number[]): Pro
 
 /** Covers a span of time with the coarsest pieces that lie whole inside one period. */
 function cover([from, to]: Span, periodStarts: number[]): Pieces {
-  const pieces: Pieces = { scan: [], hour: [], day: [] };
+  const pieces: Pieces = { scan: [], minute: [], hour: [], day: [] };
   const inner = ([start, end]: Span, size: number, rest: Span[]): Span => {
     const [first, last] = [Math.ceil(start / size) * size, Math.floor(end / size) * size];
     if (first < last) rest.push([start, first], [last, end]);
@@ -121,11 +140,16 @@ function cover([from, to]: Span, periodStarts: number[]): Pieces {
   };
   let start = from;
   for (const end of [...periodStarts.filter((time) => time > from && time < to), to]) {
-    const hours = inner([start, end], HOUR, pieces.scan);
+    const edges: Span[] = [];
+    const hours = inner([start, end], HOUR, edges);
+    for (const edge of edges) {
+      if (edge[0] < Date.now() - MINUTES_KEPT_MS) pieces.scan.push(edge);
+      else pieces.minute.push(inner(edge, MINUTE, pieces.scan));
+    }
     pieces.day.push(inner(hours, DAY, pieces.hour));
     start = end;
   }
-  return { scan: merge(pieces.scan), hour: merge(pieces.hour), day: merge(pieces.day) };
+  return { scan: merge(pieces.scan), minute: merge(pieces.minute), hour: merge(pieces.hour), day: merge(pieces.day) };
 }
 
 function merge(spans: Span[]): Span[] {

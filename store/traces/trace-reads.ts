@@ -16,6 +16,11 @@ export type StoredTrace = Pick<DerivedTrace, 'extracted' | 'revision' | 'firstAr
   ownScores: number;
 };
 
+/** What it takes to rebuild a trace's case from its fragments. */
+export type LoadableTrace = Pick<StoredTrace, 'extracted' | 'firstArrivedAt' | 'lastArrivedAt'> & {
+  summary: Pick<TraceSummary, 'traceId' | 'startMs' | 'failure'>;
+};
+
 /** `cursor` is null on the last page. */
 export type TracePage = { traces: StoredTrace[]; cursor: string | null };
 

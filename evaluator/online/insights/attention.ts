@@ -3,26 +3,35 @@ import { type Filter, inStatistics, toDate } from '../../../model/filter.ts';
 import { groupByLane } from '../../../store/queue/lanes.ts';
 import type { Sql } from '../../../store/schema.ts';
 import { countToolFailures, findMostFailing } from '../../../store/statistics/problems.ts';
+import { TRAFFIC } from '../../../store/statistics/rollups.ts';
+import { readSums } from '../../../store/statistics/sums.ts';
 import { getTraces } from '../../../store/traces/trace-reads.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';
 import { estimateShare } from '../../stats/interval.ts';
+import { busiest } from '../read-stats.ts';
 import { describeFault, type Watch, type Watched, watchPeers, watchPeriods, watchVersions } from './problems.ts';
 
 const MAX_PROBLEMS = 6;
-const WEEK_MS = 7 * 86_400_000;
+/** Flows, and models. Alerts watch them all, but nobody waits for those. */
+const MAX_WATCHED = 200;
+const DAY_MS = 86_400_000;
 
 export async function readAttention(db: Sql, registry: MetricRegistry, given: Filter): Promise<Attention> {
   const now = given.to === undefined ? Date.now() : toDate(given.to).getTime();
-  const from = given.from === undefined ? now - WEEK_MS : toDate(given.from).getTime();
+  const from = given.from === undefined ? now - 7 * DAY_MS : toDate(given.from).getTime();
   const filter = inStatistics({ ...given, from });
-  const watch: Watch = { db, registry, filter, by: ['flow'], now };
+  // Whole days are quicker to read, and will do for a ranking.
+  const days = { ...filter, from: from - (from % DAY_MS) };
+  const traffic = await readSums(db, TRAFFIC, { filter: days, keys: [], groupBy: ['flow', 'model'] });
+  const byModel = traffic.map(({ group, traces }) => ({ group: group.slice(1), traces }));
+  const watch: Watch = { db, registry, filter, by: ['flow'], among: busiest(traffic, 'flow', MAX_WATCHED), now };
   const [tools, worstIds, ...watched] = await Promise.all([
     countToolFailures(db, filter),
     findMostFailing(db, filter, 5),
     watchVersions(watch),
     watchPeriods(watch, () => from),
     watchPeers(watch, from),
-    watchPeers({ ...watch, by: ['model'] }, from),
+    watchPeers({ ...watch, by: ['model'], among: busiest(byModel, 'model', MAX_WATCHED) }, from),
   ]);
 
   // One cause shows in several ways, and the first is the most useful: a release, then a time, then a bare difference.

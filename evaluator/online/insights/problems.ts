@@ -10,7 +10,7 @@ import { type Exposure, exposureOf, findDrop, levelOf, strengthOfDrop } from '..
 import { addSums, emptySums, type Sums, subtractSums } from '../../stats/interval.ts';
 import { lookBack } from '../../stats/periods.ts';
 import { metricBehind } from '../read-stats.ts';
-import { measured, readSeries, type Series, totalOf } from './series.ts';
+import { measured, readSeries, type Series, type SeriesQuery, totalOf } from './series.ts';
 
 /** A slice that is watched, and what is wrong with it, if anything. `level` is where its values should be. */
 export type Watched = {
@@ -19,7 +19,7 @@ export type Watched = {
   fault?: { kind: Problem['kind']; before: Sums; after: Sums; level: number; fromMs?: number; against: string };
 };
 
-export type Watch = { db: Sql; registry: MetricRegistry; filter: Filter; by: GroupBy[]; metric?: string; now: number };
+export type Watch = Omit<SeriesQuery, 'periodStarts'> & { db: Sql; registry: MetricRegistry; now: number };
 
 /** Compares each slice with its own last two weeks. `earliestOf` gives the first time at which a fall may begin. */
 export async function watchPeriods(watch: Watch, earliestOf: (series: Series) => number): Promise<Watched[]> {
@@ -64,8 +64,8 @@ export async function watchVersions(
 }
 
 /** Compares each slice with all the others together, from `fromMs` on. */
-export async function watchPeers({ db, registry, filter, by }: Watch, fromMs: number): Promise<Watched[]> {
-  const all = await readSeries(db, registry, { filter, by, periodStarts: [fromMs] });
+export async function watchPeers({ db, registry, filter, by, among }: Watch, fromMs: number): Promise<Watched[]> {
+  const all = await readSeries(db, registry, { filter, by, among, periodStarts: [fromMs] });
   return [...groupBy(all, ({ metric, version }) => `${metric}\0${version}`).values()].flatMap((peers) => {
     const whole = peers.reduce((sums, series) => addSums(sums, totalOf(series)), emptySums());
     return peers.map((series): Watched => {
@@ -86,11 +86,11 @@ function faultAgainst(
 }
 
 async function readHistory(
-  { db, registry, filter, metric, now }: Watch,
+  { db, registry, filter, among, metric, now }: Watch,
   by: GroupBy[],
 ): Promise<{ all: Series[]; periodStarts: number[] }> {
   const periodStarts = lookBack(now);
-  return { all: await readSeries(db, registry, { filter, by, metric, periodStarts }), periodStarts };
+  return { all: await readSeries(db, registry, { filter, by, among, metric, periodStarts }), periodStarts };
 }
 
 /** Puts a fault into words, and finds its worst traces. */

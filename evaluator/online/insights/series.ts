@@ -5,7 +5,7 @@ import { groupBy } from '../../../model/group-by.ts';
 import type { Metric } from '../../../model/metric.ts';
 import type { Sql } from '../../../store/schema.ts';
 import { SCORES } from '../../../store/statistics/rollups.ts';
-import { readSums } from '../../../store/statistics/sums.ts';
+import { readSums, type SumQuery } from '../../../store/statistics/sums.ts';
 import { OUTCOMES } from '../../../store/traces/score-columns.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';
 import { addSums, emptySums, estimateMean, rescale, type Sums } from '../../stats/interval.ts';
@@ -18,16 +18,22 @@ export type Series = Pick<Problem, 'metric' | 'version' | 'measure' | 'slice'> &
   scale: [worst: number, best: number];
 };
 
-export type SeriesQuery = { filter: Filter; by: GroupBy[]; periodStarts: number[]; metric?: string };
+export type SeriesQuery = Pick<SumQuery<never>, 'among'> & {
+  filter: Filter;
+  by: GroupBy[];
+  periodStarts: number[];
+  metric?: string;
+};
 
 /** Pass rates, or for a metric that gives no verdicts its mean. One with neither verdicts nor a range is left out. */
 export async function readSeries(db: Sql, registry: MetricRegistry, query: SeriesQuery): Promise<Series[]> {
-  const { filter, by, periodStarts, metric } = query;
+  const { filter, by, among, periodStarts, metric } = query;
   const rows = (await readSums(db, SCORES, {
     filter: { ...filter, from: periodStarts[0] },
     keys: ['metric', 'metric_version', 'outcome'],
     only: { metric },
     groupBy: by,
+    among,
     periodStarts,
   })) as ScoreRow[];
   const valued = rows.filter(({ outcome }) => outcome >= OUTCOMES.scored);
@@ -38,17 +44,20 @@ export async function readSeries(db: Sql, registry: MetricRegistry, query: Serie
       const scale = measure === 'passRate' ? UNIT : scaleOf(metricBehind(registry, name), part);
       if (!scale) return [];
       const [worst, best] = scale;
-      const periods = periodStarts.map(emptySums);
+      const periods = periodStarts.map(() => NO_VALUES);
       for (const row of part) {
         const sums =
           measure === 'passRate' ? passSums([row]) : rescale(row, 1 / (best - worst), -worst / (best - worst));
-        addSums(periods[row.period] as Sums, sums);
+        periods[row.period] = addSums(addSums(emptySums(), periods[row.period] as Sums), sums);
       }
       const slice = Object.fromEntries(by.map((key, i) => [key, group[i] ?? null]));
       return { metric: name, version, measure, slice, periods, scale };
     },
   );
 }
+
+/** Shared by all empty periods, which are most of a quiet slice's. */
+const NO_VALUES = emptySums();
 
 const UNIT: Series['scale'] = [0, 1];
 

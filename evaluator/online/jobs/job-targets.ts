@@ -4,12 +4,13 @@ import { declaredFields, type Metric } from '../../../model/metric.ts';
 import { topSpanOf } from '../../../model/span.ts';
 import type { JobRow } from '../../../store/online/jobs.ts';
 import type { Sql } from '../../../store/schema.ts';
+import { findTurns } from '../../../store/traces/conversations.ts';
 import { getTraces } from '../../../store/traces/trace-reads.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';
 import { reconstruct } from '../../reconstruct/reconstruct.ts';
 import { stepsOf, subtrace } from '../../reconstruct/steps.ts';
 import { type LoadedTrace, loadTraces } from '../load-traces.ts';
-import { conversationOf, findConversation, loadTurns, withSessionHistory } from '../session-history.ts';
+import { loadTurns, saidIn, withSessionHistories } from '../session-history.ts';
 import { isGivenUp, type JobTarget } from './run-job.ts';
 
 const MAX_SESSION_TRACES = 100;
@@ -77,7 +78,8 @@ export async function caseOf(
     const step = stepsOf(trace).find(({ span }) => span.spanId === spanId);
     return step && reconstruct(subtrace(trace, step)).evalCase;
   }
-  return readsHistory(metric) ? withSessionHistory(db, stored.summary, evalCase) : evalCase;
+  if (!readsHistory(metric)) return evalCase;
+  return (await withSessionHistories(db, [{ summary: stored.summary, evalCase }])).cases[0];
 }
 
 /** A metric that does not say what it reads may read anything. */
@@ -88,7 +90,9 @@ export function readsHistory(metric: Metric | undefined): boolean {
 
 /** A session as one case: its last turn, with the earlier ones as history, and the documents and tool calls of all. */
 export async function loadSession(db: Sql, session: NonNullable<JobRow['session']>): Promise<JobTarget | undefined> {
-  const turns = await loadTurns(db, await findConversation(db, session, MAX_SESSION_TRACES));
+  const { sessionId, service, userId, production } = session;
+  const [latest = []] = await findTurns(db, [{ sessionId, service, userId, production }], MAX_SESSION_TRACES);
+  const turns = await loadTurns(db, latest);
   const [first, last] = [turns[0]?.evalCase, turns.at(-1)?.evalCase];
   if (!first || !last) return undefined;
   const cases = turns.map(({ evalCase }) => evalCase);
@@ -97,7 +101,7 @@ export async function loadSession(db: Sql, session: NonNullable<JobRow['session'
   );
   const evalCase: EvalCase = {
     ...last,
-    conversation_history: [...first.conversation_history, ...conversationOf(turns.slice(0, -1))],
+    conversation_history: [...first.conversation_history, ...cases.slice(0, -1).flatMap(saidIn)],
     context: [...documents.values()],
     intermediate_events: cases.flatMap(({ intermediate_events }) => intermediate_events),
     traceIds: cases.map(({ id }) => id),

@@ -22,7 +22,7 @@ import { commitResults } from './commit-results.ts';
 import { loadTargets } from './job-targets.ts';
 import { type JobResult, runJob } from './run-job.ts';
 
-const FREE_JOBS_AT_ONCE = 500;
+const FREE_JOBS_AT_ONCE = 1000;
 const DRAIN_MS = 5000;
 
 /** Runs the jobs that call models, or those that do not, so that a slow judge never holds up a free metric. */

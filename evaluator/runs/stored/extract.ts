@@ -1,10 +1,11 @@
+import type { EvalCase } from '../../../model/eval-case.ts';
 import type { Filter } from '../../../model/filter.ts';
 import { groupByLane } from '../../../store/queue/lanes.ts';
 import type { Sql } from '../../../store/schema.ts';
 import { findTraces, getTraces, type StoredTrace } from '../../../store/traces/trace-reads.ts';
 import { sampleTraceIds } from '../../../store/traces/trace-samples.ts';
-import { type LoadedTrace, loadTraces } from '../../online/load-traces.ts';
-import { loadTurns, type Turn, withSessionHistory } from '../../online/session-history.ts';
+import { type LoadedTrace, loadTraces, sizeOf } from '../../online/load-traces.ts';
+import { withSessionHistories } from '../../online/session-history.ts';
 
 /** Traces by their ids, or a filter's: all, the newest `limit`, or with a `seed` a sample of that size. */
 export type Selection = { traceIds: string[] } | { filter: Filter; limit?: number; seed?: string };
@@ -14,7 +15,6 @@ export type Extracted = Omit<LoadedTrace, 'trace'> & { historyFromSession: boole
 type Pager = (size: number) => Promise<StoredTrace[] | undefined>;
 
 const PAGE = { first: 16, largest: 1000, bytes: 8 * 2 ** 20 };
-const HISTORIES_AT_ONCE = 4;
 
 /**
  * Streams the selected traces, newest first or in the order of the ids, each with its session's history if it recorded
@@ -28,32 +28,20 @@ export async function* extract(db: Sql, selection: Selection): AsyncGenerator<Ex
     let bytes = 1;
     for await (const { trace, ...loaded } of loadTraces(db, page)) {
       byId.set(trace.traceId, loaded);
-      for (const { body } of loaded.fragments) bytes += body.length;
+      bytes += sizeOf(loaded);
     }
     const inOrder = page.flatMap(({ summary }) => byId.get(summary.traceId) ?? []);
-    const load = turnsKnowing(
-      inOrder.map(({ stored, reconstruction }) => ({ stored, evalCase: reconstruction.evalCase })),
+    const histories = await withSessionHistories(
+      db,
+      inOrder.map(({ stored, reconstruction }) => ({ summary: stored.summary, evalCase: reconstruction.evalCase })),
     );
-    for (let at = 0; at < inOrder.length; at += HISTORIES_AT_ONCE) {
-      const some = inOrder.slice(at, at + HISTORIES_AT_ONCE).map(async ({ reconstruction, ...loaded }) => {
-        const evalCase = await withSessionHistory(db, loaded.stored.summary, reconstruction.evalCase, load);
-        const historyFromSession = evalCase !== reconstruction.evalCase;
-        return { ...loaded, reconstruction: { ...reconstruction, evalCase }, historyFromSession };
-      });
-      yield* await Promise.all(some);
+    for (const [at, { stored, fragments, reconstruction }] of inOrder.entries()) {
+      const evalCase = histories.cases[at] as EvalCase;
+      const historyFromSession = evalCase !== reconstruction.evalCase;
+      yield { stored, fragments, reconstruction: { ...reconstruction, evalCase }, historyFromSession };
     }
-    size = Math.min(PAGE.largest, size * 4, Math.ceil((size * PAGE.bytes) / bytes));
+    size = Math.min(PAGE.largest, size * 4, Math.ceil((size * PAGE.bytes) / (bytes + histories.bytes)));
   }
-}
-
-/** Like `loadTurns`, for traces that come newest first. A session's turns are mostly on one page, and so known already. */
-function turnsKnowing(turns: Turn[]): typeof loadTurns {
-  const known = new Map(turns.map((turn) => [turn.stored.summary.traceId, turn]));
-  return async (db, traces) => {
-    const unknown = traces.filter(({ summary }) => !known.has(summary.traceId));
-    for (const turn of await loadTurns(db, unknown)) known.set(turn.stored.summary.traceId, turn);
-    return traces.flatMap(({ summary }) => known.get(summary.traceId) ?? []).reverse();
-  };
 }
 
 async function pagerOf(db: Sql, selection: Selection): Promise<Pager> {
