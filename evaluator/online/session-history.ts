@@ -4,7 +4,7 @@ import type { EvalCase } from '../../model/eval-case.ts';
 import type { Sql } from '../../store/schema.ts';
 import { findTurns, oldestFirst } from '../../store/traces/conversations.ts';
 import type { LoadableTrace } from '../../store/traces/trace-reads.ts';
-import { loadTraces, sizeOf } from './load-traces.ts';
+import { loadTraces } from './load-traces.ts';
 
 const MAX_HISTORY_TURNS = 20;
 
@@ -24,29 +24,57 @@ export function saidIn({ prompt, response }: EvalCase): Content[] {
   return [prompt, response].filter((content) => content !== null);
 }
 
-/**
- * Gives each case that recorded no history the latest turns of its session that came before it. The others come back
- * as they are. `bytes` is the size of the further traces that had to be read.
- */
-export async function withSessionHistories(
-  db: Sql,
-  cases: { summary: TraceSummary; evalCase: EvalCase }[],
-): Promise<{ cases: EvalCase[]; bytes: number }> {
-  const conversations = cases.map(({ summary, evalCase }) =>
-    evalCase.conversation_history.length > 0 ? { ...summary, sessionId: null } : summary,
-  );
-  const earlier = await findTurns(db, conversations, MAX_HISTORY_TURNS / 2);
-  const said = new Map(cases.map(({ summary, evalCase }) => [summary.traceId, saidIn(evalCase)]));
-  const unread = new Map(earlier.flat().map((turn) => [turn.summary.traceId, turn]));
-  for (const traceId of said.keys()) unread.delete(traceId);
-  let bytes = 0;
-  for await (const loaded of loadTraces(db, [...unread.values()])) {
-    said.set(loaded.trace.traceId, saidIn(loaded.reconstruction.evalCase));
-    bytes += sizeOf(loaded);
+type Said = { contents: Content[]; bytes: number };
+
+const REMEMBERED_BYTES = 32 * 2 ** 20;
+
+/** Finds the histories of cases that come newest first. A turn is in many, so it is remembered until its own case comes. */
+export class SessionHistories {
+  readonly #db: Sql;
+  readonly #said = new Map<string, Said>();
+  #bytes = 0;
+  /** How much text the last call had to add to what was remembered. */
+  addedBytes = 0;
+
+  constructor(db: Sql) {
+    this.#db = db;
   }
-  const withHistory = cases.map(({ evalCase }, at) => {
-    const history = earlier[at]?.flatMap(({ summary }) => said.get(summary.traceId) ?? []);
-    return history?.length ? { ...evalCase, conversation_history: history } : evalCase;
-  });
-  return { cases: withHistory, bytes };
+
+  /** Gives a case that recorded no history the latest turns of its session before it. Others come back as they are. */
+  async addTo(cases: { summary: TraceSummary; evalCase: EvalCase }[]): Promise<EvalCase[]> {
+    const conversations = cases.map(({ summary, evalCase }) =>
+      evalCase.conversation_history.length > 0 ? { ...summary, sessionId: null } : summary,
+    );
+    const earlier = await findTurns(this.#db, conversations, MAX_HISTORY_TURNS / 2);
+    const own = new Map(cases.map(({ summary, evalCase }) => [summary.traceId, saidIn(evalCase)]));
+    const known = (traceId: string): Content[] | undefined => own.get(traceId) ?? this.#said.get(traceId)?.contents;
+    const turns = new Map(earlier.flat().map((turn) => [turn.summary.traceId, turn]));
+    await this.#remember([...turns.values()].filter(({ summary }) => !known(summary.traceId)));
+    const withHistory = cases.map(({ evalCase }, at) => {
+      const history = earlier[at]?.flatMap(({ summary }) => known(summary.traceId) ?? []);
+      return history?.length ? { ...evalCase, conversation_history: history } : evalCase;
+    });
+    for (const traceId of own.keys()) this.#forget(traceId);
+    for (const traceId of this.#said.keys()) {
+      if (this.#bytes <= REMEMBERED_BYTES) break;
+      this.#forget(traceId);
+    }
+    return withHistory;
+  }
+
+  async #remember(traces: LoadableTrace[]): Promise<void> {
+    this.addedBytes = 0;
+    for await (const { trace, reconstruction } of loadTraces(this.#db, traces)) {
+      const contents = saidIn(reconstruction.evalCase);
+      const bytes = JSON.stringify(contents).length;
+      this.#said.set(trace.traceId, { contents, bytes });
+      this.addedBytes += bytes;
+    }
+    this.#bytes += this.addedBytes;
+  }
+
+  #forget(traceId: string): void {
+    this.#bytes -= this.#said.get(traceId)?.bytes ?? 0;
+    this.#said.delete(traceId);
+  }
 }

@@ -92,6 +92,11 @@ export async function lanesWithJobs(db: Sql, queue: JobQueue): Promise<DueLane[]
 
 const leaseEnd = sql`now() + ${sql.lit(`${JOB_LEASE_MS} ms`)}::interval`;
 
+/** `is true` has the rows looked up in a hash table. As a join, a queue's statistics may have each compared with each. */
+function isAmong(columns: RawBuilder<unknown>, rows: RawBuilder<unknown>): RawBuilder<boolean> {
+  return sql`((${columns}) in (select ${columns} from ${rows})) is true`;
+}
+
 export function claimJobs(db: Sql, queue: JobQueue, { lane, live }: DueLane, limit: number): Promise<JobRow[]> {
   return db.transaction().execute(async (trx) => {
     await skipSync(trx);
@@ -102,7 +107,7 @@ export function claimJobs(db: Sql, queue: JobQueue, { lane, live }: DueLane, lim
         order by due_at limit ${limit} for update skip locked)
       update jobs set lease = ${randomUUID()}, attempts = attempts + 1, due_at = ${leaseEnd}
       where lane = ${lane} and trace_id = any(array(select trace_id from chosen)) and
-        (trace_id, scope, span_id, metric) in (select * from chosen)
+        ${isAmong(sql`trace_id, scope, span_id, metric`, sql`chosen`)}
       returning *`.execute(trx);
     return rows;
   });
@@ -111,8 +116,9 @@ export function claimJobs(db: Sql, queue: JobQueue, { lane, live }: DueLane, lim
 /** Those of a lane's jobs whose leases still hold. */
 function held(lane: number, jobs: JobRow[]): RawBuilder<boolean> {
   const keys = jobs.map(({ trace_id, scope, span_id, metric, lease }) => ({ trace_id, scope, span_id, metric, lease }));
-  return sql`lane = ${lane} and (trace_id, scope, span_id, metric, lease) in (
-    select trace_id, scope, span_id, metric, lease from json_populate_recordset(null::jobs, ${JSON.stringify(keys)}))`;
+  const given = sql`json_populate_recordset(null::jobs, ${JSON.stringify(keys)})`;
+  const traceIds = [...new Set(jobs.map(({ trace_id }) => trace_id))];
+  return sql`${ofTraces(lane, traceIds)} and ${isAmong(sql`trace_id, scope, span_id, metric, lease`, given)}`;
 }
 
 export async function renewJobs(db: Sql, lane: number, jobs: JobRow[]): Promise<void> {

@@ -10,7 +10,7 @@ import type { MetricRegistry } from '../../metrics/registry.ts';
 import { reconstruct } from '../../reconstruct/reconstruct.ts';
 import { stepsOf, subtrace } from '../../reconstruct/steps.ts';
 import { type LoadedTrace, loadTraces } from '../load-traces.ts';
-import { loadTurns, saidIn, withSessionHistories } from '../session-history.ts';
+import { loadTurns, SessionHistories, saidIn } from '../session-history.ts';
 import { isGivenUp, type JobTarget } from './run-job.ts';
 
 const MAX_SESSION_TRACES = 100;
@@ -79,7 +79,7 @@ export async function caseOf(
     return step && reconstruct(subtrace(trace, step)).evalCase;
   }
   if (!readsHistory(metric)) return evalCase;
-  return (await withSessionHistories(db, [{ summary: stored.summary, evalCase }])).cases[0];
+  return (await new SessionHistories(db).addTo([{ summary: stored.summary, evalCase }]))[0];
 }
 
 /** A metric that does not say what it reads may read anything. */

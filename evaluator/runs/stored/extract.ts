@@ -4,8 +4,8 @@ import { groupByLane } from '../../../store/queue/lanes.ts';
 import type { Sql } from '../../../store/schema.ts';
 import { findTraces, getTraces, type StoredTrace } from '../../../store/traces/trace-reads.ts';
 import { sampleTraceIds } from '../../../store/traces/trace-samples.ts';
-import { type LoadedTrace, loadTraces, sizeOf } from '../../online/load-traces.ts';
-import { withSessionHistories } from '../../online/session-history.ts';
+import { type LoadedTrace, loadTraces } from '../../online/load-traces.ts';
+import { SessionHistories } from '../../online/session-history.ts';
 
 /** Traces by their ids, or a filter's: all, the newest `limit`, or with a `seed` a sample of that size. */
 export type Selection = { traceIds: string[] } | { filter: Filter; limit?: number; seed?: string };
@@ -22,25 +22,25 @@ const PAGE = { first: 16, largest: 1000, bytes: 8 * 2 ** 20 };
  */
 export async function* extract(db: Sql, selection: Selection): AsyncGenerator<Extracted> {
   const nextPage = await pagerOf(db, selection);
+  const histories = new SessionHistories(db);
   let size = PAGE.first;
   for (let page = await nextPage(size); page; page = await nextPage(size)) {
     const byId = new Map<string, Omit<LoadedTrace, 'trace'>>();
     let bytes = 1;
     for await (const { trace, ...loaded } of loadTraces(db, page)) {
       byId.set(trace.traceId, loaded);
-      bytes += sizeOf(loaded);
+      for (const { body } of loaded.fragments) bytes += body.length;
     }
     const inOrder = page.flatMap(({ summary }) => byId.get(summary.traceId) ?? []);
-    const histories = await withSessionHistories(
-      db,
+    const cases = await histories.addTo(
       inOrder.map(({ stored, reconstruction }) => ({ summary: stored.summary, evalCase: reconstruction.evalCase })),
     );
     for (const [at, { stored, fragments, reconstruction }] of inOrder.entries()) {
-      const evalCase = histories.cases[at] as EvalCase;
+      const evalCase = cases[at] as EvalCase;
       const historyFromSession = evalCase !== reconstruction.evalCase;
       yield { stored, fragments, reconstruction: { ...reconstruction, evalCase }, historyFromSession };
     }
-    size = Math.min(PAGE.largest, size * 4, Math.ceil((size * PAGE.bytes) / (bytes + histories.bytes)));
+    size = Math.min(PAGE.largest, size * 4, Math.ceil((size * PAGE.bytes) / (bytes + histories.addedBytes)));
   }
 }
 
