@@ -1,15 +1,7 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
 import axe from 'axe-core';
 import { chromium } from 'playwright-core';
 import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest';
-
-const CHROMIUM =
-  process.env.TRACEGRADE_TEST_CHROMIUM ??
-  (process.env.PATH ?? '')
-    .split(delimiter)
-    .flatMap((folder) => ['chromium', 'chromium-browser', 'google-chrome'].map((name) => join(folder, name)))
-    .find((path) => existsSync(path));
+import { CHROMIUM } from '../bench/harness/chromium.ts';
 
 // Playwright's own flags already turn off the browser's background traffic.
 const FLAGS = ['--disable-gpu', '--disable-quic'];

@@ -16,7 +16,8 @@ export const shapes: Group = {
 };
 
 export const interfaces: Group = {
-  summary: 'Commands and GET routes on Postgres, at a size and at a tenth of it. The dataset has a row for 20 traces',
+  summary:
+    'Commands, routes, pages and library calls on Postgres, at a size and at a tenth of it. The dataset has a row for 20 traces',
   long: true,
   async *measure(run) {
     yield* await interfaceCases(run);

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { isObject } from '../../model/json.ts';
 
 /** JSON with the keys of every object sorted, so that equal values give equal text. */
@@ -12,5 +12,5 @@ export function canonicalJson(value: unknown): string {
 
 /** 32 hex digits that are the same for equal JSON values. */
 export function hashJson(value: unknown): string {
-  return createHash('sha256').update(canonicalJson(value)).digest('hex').slice(0, 32);
+  return hash('sha256', canonicalJson(value)).slice(0, 32);
 }

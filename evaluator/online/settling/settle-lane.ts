@@ -80,9 +80,9 @@ async function jobsFor(trx: Sql, lane: number, derivations: Derivation[], timing
     const again = (askedOf.get(ready.traceId) ?? []).map((asked) => ({ ...asked, session: null, quietMs: 0 }));
     const paidQuietMs = trace.facts.incomplete ? timing.paidIncompleteQuietMs : timing.paidQuietMs;
     return [...again, ...choices].map(({ quietMs, ...job }) => ({
-      ...job,
       task: ready.changed ? null : (ready.tasks.toSorted().at(-1) ?? null),
       due_at: new Date(trace.lastArrivedAt.getTime() + Math.max(quietMs, job.calls > 0 ? paidQuietMs : 0)),
+      ...job,
     }));
   });
 }
