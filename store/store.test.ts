@@ -84,7 +84,7 @@ describeEngines('the store', (engine) => {
       int4: fc.integer(),
       float8: fc.double(),
       timestamptz: fc.date({ min: new Date(0), max: new Date('2600-01-01'), noInvalidDate: true }),
-      bytea: fc.uint8Array({ maxLength: 2000, size: 'max' }).map((bytes) => Buffer.from(bytes)),
+      bytea: fc.uint8Array({ maxLength: 5000, size: 'max' }).map((bytes) => Buffer.from(bytes)),
       ...{ uuid, text, json, jsonb: json },
       'int2[]': fc.array(fc.nat(100)),
       'float8[]': fc.array(fc.double()),
@@ -99,6 +99,10 @@ describeEngines('the store', (engine) => {
     await run(`create table copied (at int, ${columns.map((column) => column.join(' '))})`);
     await runCopies(server.db, [copyOf('copied', { at: 'int4', ...types }, rows, 0), copyOf('copied', types, [])]);
     expect(await run('select * from copied order by at')).toEqual(rows);
+  });
+
+  test('refuses a number that its column cannot hold', () => {
+    expect(() => copyOf('copied', { c1: 'int2' }, [{ c1: 32768 }])).toThrow(RangeError);
   });
 
   test('commits copies together or not at all', async () => {

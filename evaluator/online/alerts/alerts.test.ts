@@ -96,6 +96,16 @@ describeEngines('alerts', (engine) => {
     await expect.poll(() => messagesOf(name).map(({ body }) => body.type)).toEqual(['alert.firing', 'alert.resolved']);
   });
 
+  test('a failing flow needs attention among hundreds of quiet ones', async () => {
+    const service = newId(4);
+    const quiet = Array.from({ length: 250 }, (_, at) => traffic(`quiet-${at}`, 1, 0, 100)).flat();
+    await server.settle([...quiet, ...traffic('qa', 100, 50, 100)], { 'service.name': service });
+    const { problems } = await server.client.getAttention({ filter: { service } });
+    expect(problems.filter(({ metric }) => metric === 'responded')).toMatchObject([
+      { kind: 'peers', slice: { flow: 'qa' }, observed: { count: 100 }, baseline: { count: 199 } },
+    ]);
+  });
+
   const incidentsOf = async (name) =>
     (await server.client.listAlerts()).incidents.filter(({ alert }) => alert === name);
   const openOf = async (name) => (await incidentsOf(name)).filter(({ resolvedMs }) => resolvedMs === null);
