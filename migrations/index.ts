@@ -1,5 +1,5 @@
 import type { Migration } from 'kysely';
-import * as traces from './001-traces.ts';
+import * as traces from './001-traces-and-rollups.ts';
 import * as keys from './002-keys.ts';
 import * as onlineEvaluation from './003-online-evaluation.ts';
 import * as tasks from './004-tasks.ts';
@@ -10,7 +10,7 @@ import * as limits from './008-limits.ts';
 
 /** Applied in order of name, forward only. */
 export const MIGRATIONS: Record<string, Migration> = {
-  '001-traces': traces,
+  '001-traces-and-rollups': traces,
   '002-keys': keys,
   '003-online-evaluation': onlineEvaluation,
   '004-tasks': tasks,

@@ -7,12 +7,10 @@ import {
   DELIMITED,
   DOUBLE_VALUE,
   type Field,
-  isMessage,
   type Message,
   RECORDS,
   REQUESTS,
   type Signal,
-  wireTypeOf,
 } from './schema.ts';
 import { MalformedOtlp, tag, toBuffer, Writer } from './wire.ts';
 
@@ -98,14 +96,14 @@ function writeRecord(job: Job, field: Field, name: string): void {
 
 function writeField(job: Job, field: Field, name: string, depth: number): void {
   const { reader, writer } = job;
-  const { type } = field;
+  const { type, nested } = field;
   if (type === 'string' && reader.peek() === QUOTE) {
     writer.uint32(tag(field.number, DELIMITED)).fork();
     writer.pos = reader.copyString(job.out, writer.pos);
     writer.ldelim();
-  } else if (isMessage(type)) {
+  } else if (nested) {
     writer.uint32(tag(field.number, DELIMITED)).fork();
-    writeMessage(job, type, name, type === ANY_VALUE ? depth + 1 : depth);
+    writeMessage(job, nested, name, nested === ANY_VALUE ? depth + 1 : depth);
     writer.ldelim();
   } else {
     const value = reader.value();
@@ -116,7 +114,7 @@ function writeField(job: Job, field: Field, name: string, depth: number): void {
 
 function writeScalar(writer: Writer, field: Field, name: string, value: Json): void {
   const { type } = field;
-  writer.uint32(tag(field.number, wireTypeOf(field)));
+  writer.uint32(tag(field.number, field.wireType));
   if (type === 'string') writer.string(asString(name, value));
   else if (type === 'id') writer.bytes(asId(asString(name, value)));
   else if (type === 'bytes') writer.bytes(Buffer.from(asString(name, value), 'base64'));

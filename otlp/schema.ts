@@ -6,7 +6,10 @@ export type Field = {
   number: number;
   /** A scalar, a message, or the names of an enum's values. */
   type: Scalar | Message | readonly string[];
-  repeated?: true;
+  repeated: boolean;
+  wireType: number;
+  /** The type, if it is a message. */
+  nested: Message | undefined;
 };
 
 /** `names` are the usual ones, in camel case. */
@@ -19,14 +22,10 @@ export const FIXED64 = 1;
 export const DELIMITED = 2;
 export const FIXED32 = 5;
 
-export function wireTypeOf({ type }: Field): number {
+function wireTypeOf(type: Field['type']): number {
   if (type === 'double' || type === 'fixed64') return FIXED64;
   if (type === 'fixed32') return FIXED32;
   return type === 'bool' || type === 'uint32' || type === 'int64' || Array.isArray(type) ? VARINT : DELIMITED;
-}
-
-export function isMessage(type: Field['type']): type is Message {
-  return typeof type === 'object' && !Array.isArray(type);
 }
 
 function message(
@@ -43,8 +42,11 @@ function message(
   return into;
 }
 
-const one = (number: number, type: Field['type']): Field => ({ number, type });
-const many = (number: number, type: Message): Field => ({ number, type, repeated: true });
+const one = (number: number, type: Field['type'], repeated = false): Field => {
+  const nested = typeof type === 'object' && 'byNumber' in type ? type : undefined;
+  return { number, type, repeated, wireType: wireTypeOf(type), nested };
+};
+const many = (number: number, type: Message): Field => one(number, type, true);
 
 // Filled in below, since it contains itself.
 export const ANY_VALUE = message({});

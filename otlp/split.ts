@@ -4,7 +4,6 @@ import { MAX_SPLIT_BYTES, RequestTooLarge, Tally } from './limits.ts';
 import {
   ANY_VALUE,
   DELIMITED,
-  isMessage,
   type Message,
   RECORDS,
   REMOTE_PARENT,
@@ -12,7 +11,6 @@ import {
   SCOPE,
   type Signal,
   VARINT,
-  wireTypeOf,
 } from './schema.ts';
 import { Cursor, MalformedOtlp, tag } from './wire.ts';
 
@@ -84,32 +82,46 @@ type Group = { header: Header; records: Range[] };
 type Draft = { hasTop: boolean; groups: Group[] };
 type Identity = { traceId: string | null; top: boolean };
 
+const NO_ID: Range = [0, 0];
+
 function identifySpan(cursor: Cursor, end: number): Identity {
-  let [traceId, spanId, parentId, flags] = ['', '', '', 0];
+  let [traceId, spanId, parentId, flags] = [NO_ID, NO_ID, NO_ID, 0];
   while (cursor.pos < end) {
     const found = cursor.uint32();
-    if (found === tag(1, DELIMITED)) traceId = cursor.text('hex');
-    else if (found === tag(2, DELIMITED)) spanId = cursor.text('hex');
-    else if (found === tag(4, DELIMITED)) parentId = cursor.text('hex');
+    if (found === tag(1, DELIMITED)) traceId = stepOver(cursor);
+    else if (found === tag(2, DELIMITED)) spanId = stepOver(cursor);
+    else if (found === tag(4, DELIMITED)) parentId = stepOver(cursor);
     else if (found === 133) flags = cursor.fixed32();
     else cursor.skipType(found & 7);
   }
-  if (!isId(traceId, 16)) throw new MalformedOtlp('a trace id must be 16 bytes (32 hex digits), not all zero');
-  if (!isId(spanId, 8)) throw new MalformedOtlp('a span id must be 8 bytes (16 hex digits), not all zero');
-  if (parentId && parentId.length !== 16) throw new MalformedOtlp('a parent span id must be empty or 8 bytes');
-  return { traceId, top: !isId(parentId, 8) || (flags & REMOTE_PARENT) === REMOTE_PARENT };
+  const { buf } = cursor;
+  if (!isId(buf, traceId, 16)) throw new MalformedOtlp('a trace id must be 16 bytes (32 hex digits), not all zero');
+  if (!isId(buf, spanId, 8)) throw new MalformedOtlp('a span id must be 8 bytes (16 hex digits), not all zero');
+  const parentSize = parentId[1] - parentId[0];
+  if (parentSize > 0 && parentSize !== 8) throw new MalformedOtlp('a parent span id must be empty or 8 bytes');
+  const top = !isId(buf, parentId, 8) || (flags & REMOTE_PARENT) === REMOTE_PARENT;
+  return { traceId: buf.toString('hex', traceId[0], traceId[1]), top };
 }
 
 function identifyLog(cursor: Cursor, end: number): Identity {
-  let traceId = '';
+  let traceId = NO_ID;
   cursor.each(9, end, (idEnd) => {
-    traceId = cursor.buf.toString('hex', cursor.pos, idEnd);
+    traceId = [cursor.pos, idEnd];
   });
-  return { traceId: isId(traceId, 16) ? traceId : null, top: false };
+  return { traceId: isId(cursor.buf, traceId, 16) ? cursor.buf.toString('hex', ...traceId) : null, top: false };
 }
 
-function isId(hex: string, bytes: number): boolean {
-  return hex.length === bytes * 2 && /[^0]/.test(hex);
+function stepOver(cursor: Cursor): Range {
+  const end = cursor.fieldEnd();
+  const range: Range = [cursor.pos, end];
+  cursor.pos = end;
+  return range;
+}
+
+function isId(bytes: Buffer, [start, end]: Range, size: number): boolean {
+  if (end - start !== size) return false;
+  for (let at = start; at < end; at++) if (bytes[at] !== 0) return true;
+  return false;
 }
 
 /** Finds the resource or scope, which may come after the records that it describes, and leaves the cursor as it was. */
@@ -132,11 +144,11 @@ function checkMessage(cursor: Cursor, tally: Tally, end: number, message: Messag
   while (cursor.pos < end) {
     const found = cursor.uint32();
     const field = message.byNumber[found >>> 3];
-    if (found < 8 || (field && (found & 7) !== wireTypeOf(field))) {
+    if (found < 8 || (field && (found & 7) !== field.wireType)) {
       throw new MalformedOtlp(`field ${found >>> 3} has the wrong type`);
     }
-    if (field && isMessage(field.type)) {
-      checkMessage(cursor, tally, cursor.fieldEnd(end), field.type, field.type === ANY_VALUE ? depth + 1 : depth);
+    if (field?.nested) {
+      checkMessage(cursor, tally, cursor.fieldEnd(end), field.nested, field.nested === ANY_VALUE ? depth + 1 : depth);
     } else if (field && (found & 7) === VARINT) cursor.int64();
     else cursor.skipType(found & 7);
   }

@@ -19,6 +19,8 @@ export async function timeCommands(run: Run, server: Server, stock: Stock): Prom
   };
   const url = `--url ${server.url}`;
   const [oldest] = (await api.listTraces({ filter: { to: Date.now() - 86_400_000 } })).traces;
+  const userId = oldest?.userId;
+  if (!userId) throw new Error('There is no user to delete.');
 
   await time(`eval:extractData --maxRows ${traces} -o extracted.jsonl ${url}`);
   checkCount('extracted rows', await linesIn(join(folder, 'extracted.jsonl')), traces);
@@ -35,7 +37,8 @@ export async function timeCommands(run: Run, server: Server, stock: Stock): Prom
   for (const { done } of (await api.listRuns({ query: { limit: 2 } })).runs) checkCount('scored rows', done, rows);
   await time(`eval:compare ${url}`);
   await time(`traces:reprocess --flow agent ${url}`);
-  await time(`traces:delete --user ${oldest?.userId} --force ${url}`);
+  await time(`traces:delete --user ${userId} --force ${url}`);
+  checkCount('traces of the deleted user', (await api.listTraces({ filter: { userId } })).traces.length, 0);
   await time('metrics:list');
   await time(`keys:list ${url}`);
   return ms;

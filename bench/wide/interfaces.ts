@@ -34,7 +34,7 @@ export async function interfaceCases(run: Run): Promise<Figure[]> {
     const subjects = await subjectsOf(server, stock);
     const ms = {
       ...commands,
-      ...(await timeGets(server, stock, subjects)),
+      ...(await timeGets(server, subjects)),
       ...(await timePages(server, subjects)),
       ...(await timeChanges(server, stock, subjects)),
       ...(await timeLibrary(stock)),

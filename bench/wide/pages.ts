@@ -29,6 +29,7 @@ export async function timePages({ url }: Server, subjects: Subjects): Promise<Ti
     const open = async (path: string): Promise<void> => {
       await page.goto(url + path);
       await page.waitForFunction(`document.querySelector('h1') && !document.querySelector('[aria-label=Loading]')`);
+      if (await page.getByText('could not be loaded').count()) throw new Error(`${path} could not be loaded.`);
     };
     await open(paths.connect);
     const reads = Object.entries(paths).map(([name, path]) => [`page: ${name}`, () => open(path)]);

@@ -6,8 +6,8 @@ import { drained, type Server } from '../harness/server.ts';
 import { download, type Times, timeReads } from './growth.ts';
 import type { Stock, Subjects } from './stock.ts';
 
-/** Every GET route but the backup, which its command times. The extractions take as many traces as the dataset has rows. */
-export async function timeGets(server: Server, { rows }: Stock, subjects: Subjects): Promise<Times['ms']> {
+/** Every GET route but the backup, which its command times. */
+export async function timeGets(server: Server, subjects: Subjects): Promise<Times['ms']> {
   const task = await server.api.reprocessTraces({ body: { filter: { sessionId: subjects.sessions } } });
   await drained(server);
   const named: Record<string, unknown> = { ...subjects, tasks: task.id, 'model-answers': subjects.traces };
@@ -15,7 +15,7 @@ export async function timeGets(server: Server, { rows }: Stock, subjects: Subjec
   const reads = routes.map((route) => {
     const kind = route.path.split('/')[2] ?? '';
     const params = Object.fromEntries(Object.keys(route.params?.shape ?? {}).map((name) => [name, named[kind]]));
-    const wanted = { runs: subjects.pair, labelName: 'correct', ...(kind === 'extract' && { limit: rows }) };
+    const wanted = { runs: subjects.pair, labelName: 'correct' };
     const query = Object.fromEntries(Object.entries(wanted).filter(([name]) => route.query?.shape[name]));
     return [titleOf(route), () => download(fetch(server.url + pathOf(route, { params, query })))];
   });

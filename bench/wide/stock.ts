@@ -15,11 +15,12 @@ export type Subjects = Record<'traces' | 'sessions' | 'datasets' | 'runs' | 'rul
 export async function subjectsOf({ api }: Server, { dataset }: Stock): Promise<Subjects> {
   const [trace] = (await api.listTraces({ filter: { flow: 'agent' } })).traces;
   const runs = (await api.listRuns({ query: { limit: 2 } })).runs.map(({ id }) => id);
+  if (!trace?.sessionId || !runs[0] || !runs[1]) throw new Error('A trace in a session, and two runs, must be stored.');
   return {
-    traces: trace?.traceId ?? '',
-    sessions: trace?.sessionId ?? '',
+    traces: trace.traceId,
+    sessions: trace.sessionId,
     datasets: dataset,
-    runs: runs[0] ?? '',
+    runs: runs[0],
     rules: RULE,
     targets: TARGET,
     pair: runs.join(),

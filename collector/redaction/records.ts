@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { ANY_VALUE, DELIMITED, type Field, isMessage, type Message, REQUESTS, wireTypeOf } from '../../otlp/schema.ts';
+import { ANY_VALUE, DELIMITED, type Field, type Message, REQUESTS } from '../../otlp/schema.ts';
 import type { Fragment } from '../../otlp/split.ts';
 import { Cursor, tag, Writer } from '../../otlp/wire.ts';
 import { asEnclosingKey } from './fields.ts';
@@ -55,9 +55,9 @@ function redactField(walk: Walk, message: Message, kind: string | undefined): Ui
   const { cursor, redactor } = walk;
   const found = cursor.uint32();
   const field = message.byNumber[found >>> 3];
-  if (field && isMessage(field.type)) {
+  if (field?.nested) {
     const end = cursor.fieldEnd();
-    const content = kind ? encode(STRING_VALUE, placeholder(kind)) : redactMessage(walk, end, field.type);
+    const content = kind ? encode(STRING_VALUE, placeholder(kind)) : redactMessage(walk, end, field.nested);
     cursor.pos = end;
     return content && encode(field.number, content);
   }
@@ -66,7 +66,7 @@ function redactField(walk: Walk, message: Message, kind: string | undefined): Ui
     const replaced = redactor.number(String(cursor[field.type]()));
     return replaced ? encode(STRING_VALUE, replaced) : undefined;
   }
-  cursor.skipType(field ? wireTypeOf(field) : found & 7);
+  cursor.skipType(field?.wireType ?? found & 7);
   // A field of a newer OTLP could hold anything, and nothing here reads it.
   return field ? undefined : NOTHING;
 }

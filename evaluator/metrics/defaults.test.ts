@@ -134,3 +134,17 @@ test('they get through megabyte texts and 10,000 tool calls', () => {
   const fields = { response: text, context: [{ text }], intermediate_events: events, finish_reason: 'stop' };
   expect(DEFAULT_METRICS.map((each) => valueFor(each, fields))).toEqual(DEFAULT_METRICS.map(() => 1));
 }, 30_000);
+
+test('every default metric gives its score at once, which settling relies on', () => {
+  const said = (role) => ({ role, parts: [{ text: 'We open at nine on Mondays.' }] });
+  const lists = {
+    context: [{ text: 'Open at nine.' }],
+    conversation_history: [],
+    intermediate_events: [],
+    traceIds: [],
+  };
+  for (const metric of DEFAULT_METRICS) {
+    const score = scoreCase(metric, { id: 'a', prompt: said('user'), response: said('model'), ...lists });
+    expect(score.metric).toBe(metric.name);
+  }
+});

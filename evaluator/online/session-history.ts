@@ -3,20 +3,20 @@ import type { Content } from '../../model/content.ts';
 import type { EvalCase } from '../../model/eval-case.ts';
 import type { Sql } from '../../store/schema.ts';
 import { findTurns, oldestFirst } from '../../store/traces/conversations.ts';
-import type { LoadableTrace } from '../../store/traces/trace-reads.ts';
+import { getTracesById, type StoredTrace } from '../../store/traces/trace-reads.ts';
 import { loadTraces } from './load-traces.ts';
 
 const MAX_HISTORY_TURNS = 20;
 
-export type Turn<Stored> = { stored: Stored; evalCase: EvalCase };
+export type Turn = { stored: StoredTrace; evalCase: EvalCase };
 
 /** The cases of some traces, oldest first. */
-export async function loadTurns<Stored extends LoadableTrace>(db: Sql, traces: Stored[]): Promise<Turn<Stored>[]> {
-  const turns: Turn<Stored>[] = [];
+export async function loadTurns(db: Sql, traces: StoredTrace[]): Promise<Turn[]> {
+  const turns: Turn[] = [];
   for await (const { stored, reconstruction } of loadTraces(db, traces)) {
     turns.push({ stored, evalCase: reconstruction.evalCase });
   }
-  return turns.sort((a, b) => oldestFirst(a.stored, b.stored));
+  return turns.sort((a, b) => oldestFirst(a.stored.summary, b.stored.summary));
 }
 
 /** What the user and the app said in a turn. */
@@ -48,10 +48,9 @@ export class SessionHistories {
     const earlier = await findTurns(this.#db, conversations, MAX_HISTORY_TURNS / 2);
     const own = new Map(cases.map(({ summary, evalCase }) => [summary.traceId, saidIn(evalCase)]));
     const known = (traceId: string): Content[] | undefined => own.get(traceId) ?? this.#said.get(traceId)?.contents;
-    const turns = new Map(earlier.flat().map((turn) => [turn.summary.traceId, turn]));
-    await this.#remember([...turns.values()].filter(({ summary }) => !known(summary.traceId)));
+    await this.#remember([...new Set(earlier.flat())].filter((traceId) => !known(traceId)));
     const withHistory = cases.map(({ evalCase }, at) => {
-      const history = earlier[at]?.flatMap(({ summary }) => known(summary.traceId) ?? []);
+      const history = earlier[at]?.flatMap((traceId) => known(traceId) ?? []);
       return history?.length ? { ...evalCase, conversation_history: history } : evalCase;
     });
     for (const traceId of own.keys()) this.#forget(traceId);
@@ -62,9 +61,9 @@ export class SessionHistories {
     return withHistory;
   }
 
-  async #remember(traces: LoadableTrace[]): Promise<void> {
+  async #remember(traceIds: string[]): Promise<void> {
     this.addedBytes = 0;
-    for await (const { trace, reconstruction } of loadTraces(this.#db, traces)) {
+    for await (const { trace, reconstruction } of loadTraces(this.#db, await getTracesById(this.#db, traceIds))) {
       const contents = saidIn(reconstruction.evalCase);
       const bytes = JSON.stringify(contents).length;
       this.#said.set(trace.traceId, { contents, bytes });

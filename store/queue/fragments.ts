@@ -2,7 +2,7 @@ import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import { groupBy } from '../../model/group-by.ts';
 import { sqlState } from '../connection/connect.ts';
 import { copyRowsOf, runCopies } from '../connection/copy.ts';
-import { copyOf, type Output, readInt8, readTimestamp } from '../connection/copy-format.ts';
+import { copyOf, Output, readInt8, readTimestamp } from '../connection/copy-format.ts';
 import type { Sql, Tables } from '../schema.ts';
 import { laneOf, ofTraces } from './lanes.ts';
 import { copyOfNotes } from './notes.ts';
@@ -77,6 +77,16 @@ export async function readArrivals(db: Sql, query: FragmentQuery): Promise<Map<s
     });
   }
   return arrivals;
+}
+
+/** What `COPY` puts around each fragment, and around all of them. */
+const FRAMING_BYTES = 44;
+
+/** A buffer into which `readFragments` can read these traces without growing it. */
+export function bufferFor(traces: (Arrivals | undefined)[]): Output {
+  return new Output(
+    traces.reduce((size, trace) => size + (trace ? trace.bytes + trace.count * FRAMING_BYTES : 0), FRAMING_BYTES),
+  );
 }
 
 /** Each trace's fragments, in the order that they arrived. Their bodies lie in `into`, if that is given. */

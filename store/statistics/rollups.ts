@@ -120,9 +120,13 @@ export async function foldDeltas(db: Sql): Promise<void> {
   }
 }
 
+/** It keeps clear of the minutes that a fold may be writing. */
 export async function pruneMinutes(db: Sql): Promise<void> {
   for (const { name } of ROLLUPS) {
-    await sql`delete from ${sql.table(`${name}_rollups`)} 
-      where grain in ('minute', ${`minute${OVERALL}`}) and bucket < ${sql.raw(RECENT)}`.execute(db);
+    await sql`
+      delete from ${sql.table(`${name}_rollups`)}
+      where grain in ('minute', ${`minute${OVERALL}`}) and bucket < ${sql.raw(RECENT)} - interval '10 minutes'`.execute(
+      db,
+    );
   }
 }

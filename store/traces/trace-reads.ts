@@ -2,7 +2,7 @@ import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import type { TraceSummary } from '../../model/api/traces.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Filter } from '../../model/filter.ts';
-import { ofTraces } from '../queue/lanes.ts';
+import { groupByLane, ofTraces } from '../queue/lanes.ts';
 import type { Sql, Tables, TraceRow } from '../schema.ts';
 import { matchesFilter } from './filter-sql.ts';
 import { fromColumns, type ScoreEntry, scoreOf } from './score-columns.ts';
@@ -14,11 +14,6 @@ export type StoredTrace = Pick<DerivedTrace, 'extracted' | 'revision' | 'firstAr
   placeholders: ScoreEntry[];
   /** How many of the summary's scores, from the first, do not come from rules. */
   ownScores: number;
-};
-
-/** What it takes to rebuild a trace's case from its fragments. */
-export type LoadableTrace = Pick<StoredTrace, 'extracted' | 'firstArrivedAt' | 'lastArrivedAt'> & {
-  summary: Pick<TraceSummary, 'traceId' | 'startMs' | 'failure'>;
 };
 
 /** `cursor` is null on the last page. */
@@ -67,6 +62,15 @@ export function pastCursor(cursor: string | undefined): RawBuilder<boolean> {
 /** Those of a lane's traces that have settled. */
 export function getTraces(db: Sql, lane: number, traceIds: string[]): Promise<StoredTrace[]> {
   return withTexts(db, db.selectFrom('traces').selectAll().where(ofTraces(lane, traceIds)));
+}
+
+/** Those of any traces that have settled, in the order of the ids. */
+export async function getTracesById(db: Sql, traceIds: string[]): Promise<StoredTrace[]> {
+  const found = new Map<string, StoredTrace>();
+  for (const [lane, ids] of groupByLane(traceIds, (id) => id)) {
+    for (const stored of await getTraces(db, lane, ids)) found.set(stored.summary.traceId, stored);
+  }
+  return traceIds.flatMap((id) => found.get(id) ?? []);
 }
 
 // The join comes after the limit, so that only one page of texts is read.

@@ -15,9 +15,10 @@ import { entryOf, fromColumns, remarkOf, SCORE_COLUMNS, type ScoreEntry, toColum
 export type DerivedTrace = {
   traceId: string;
   facts: TraceFacts;
+  /** Each is a `previewOf` the text. */
   prompt: string | null;
   response: string | null;
-  /** Their `searchWords`. */
+  /** The `searchWords` of both texts. */
   words: string;
   failedTools: string[];
   /** Those of the default metrics, those that arrived with the trace, and its feedback. */
@@ -65,8 +66,8 @@ export function encodeTraces(lane: number, traces: DerivedTrace[]): EncodedTrace
     trace_id: trace.traceId,
     lane,
     words: trace.words,
-    prompt: preview(trace.prompt),
-    response: preview(trace.response),
+    prompt: trace.prompt,
+    response: trace.response,
     details: detailsOf(trace),
   }));
   return { lane, traces, texts: copyOf('trace_texts', TEXT_COLUMNS, texts, texts.length * 2048) };
@@ -124,7 +125,7 @@ async function addToTotals(trx: Sql, lane: number, rows: { span_count: number }[
   await sql`update lanes set traces = traces + ${traces}, spans = spans + ${spans} where lane = ${lane}`.execute(trx);
 }
 
-function preview(text: string | null): string | null {
+export function previewOf(text: string | null): string | null {
   return text === null ? null : cleanText(cutText(text, PREVIEW_LENGTH));
 }
 

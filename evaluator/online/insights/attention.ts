@@ -1,11 +1,10 @@
 import type { Attention } from '../../../model/api/insights.ts';
 import { type Filter, inStatistics, toDate } from '../../../model/filter.ts';
-import { groupByLane } from '../../../store/queue/lanes.ts';
 import type { Sql } from '../../../store/schema.ts';
 import { countToolFailures, findMostFailing } from '../../../store/statistics/problems.ts';
 import { TRAFFIC } from '../../../store/statistics/rollups.ts';
 import { readSums } from '../../../store/statistics/sums.ts';
-import { getTraces } from '../../../store/traces/trace-reads.ts';
+import { getTracesById } from '../../../store/traces/trace-reads.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';
 import { estimateShare } from '../../stats/interval.ts';
 import { busiest } from '../read-stats.ts';
@@ -45,13 +44,11 @@ export async function readAttention(db: Sql, registry: MetricRegistry, given: Fi
     if (fault && !explained && !faults.has(key)) faults.set(key, { series, exposure, fault });
   }
   const gravest = [...faults.values()].slice(0, MAX_PROBLEMS);
-  const worst = await Promise.all(
-    [...groupByLane(worstIds, (id) => id)].map(([lane, ids]) => getTraces(db, lane, ids)),
-  );
+  const worst = await getTracesById(db, worstIds);
   return {
     problems: await Promise.all(gravest.map(({ series, fault }) => describeFault(watch, series, fault))),
     failingTools: tools.map((tool) => ({ ...tool, failureRate: estimateShare(tool.failed, tool.traces) })),
-    worstTraces: worstIds.flatMap((id) => worst.flat().find(({ summary }) => summary.traceId === id)?.summary ?? []),
+    worstTraces: worst.map(({ summary }) => summary),
   };
 }
 

@@ -5,7 +5,7 @@ import { topSpanOf } from '../../../model/span.ts';
 import type { JobRow } from '../../../store/online/jobs.ts';
 import type { Sql } from '../../../store/schema.ts';
 import { findTurns } from '../../../store/traces/conversations.ts';
-import { getTraces } from '../../../store/traces/trace-reads.ts';
+import { getTraces, getTracesById } from '../../../store/traces/trace-reads.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';
 import { reconstruct } from '../../reconstruct/reconstruct.ts';
 import { stepsOf, subtrace } from '../../reconstruct/steps.ts';
@@ -92,7 +92,7 @@ export function readsHistory(metric: Metric | undefined): boolean {
 export async function loadSession(db: Sql, session: NonNullable<JobRow['session']>): Promise<JobTarget | undefined> {
   const { sessionId, service, userId, production } = session;
   const [latest = []] = await findTurns(db, [{ sessionId, service, userId, production }], MAX_SESSION_TRACES);
-  const turns = await loadTurns(db, latest);
+  const turns = await loadTurns(db, await getTracesById(db, latest));
   const [first, last] = [turns[0]?.evalCase, turns.at(-1)?.evalCase];
   if (!first || !last) return undefined;
   const cases = turns.map(({ evalCase }) => evalCase);

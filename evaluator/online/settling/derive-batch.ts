@@ -1,7 +1,7 @@
 import { setImmediate } from 'node:timers/promises';
 import { Output } from '../../../store/connection/copy-format.ts';
 import { readFeedback } from '../../../store/online/feedback.ts';
-import { readFragments } from '../../../store/queue/fragments.ts';
+import { bufferFor, readFragments } from '../../../store/queue/fragments.ts';
 import type { Lease } from '../../../store/queue/lanes.ts';
 import { readBackfillRules } from '../../../store/queue/tasks.ts';
 import type { Evaluation } from '../evaluation.ts';
@@ -31,7 +31,7 @@ export async function deriveBatch(evaluation: Evaluation, lease: Lease, plan: Ba
   const feedbackOf = await readFeedback(db, lane, idsOf(plan.ready));
   await pacer.refresh(rules);
 
-  const deriveChunk = async (chunk: ReadyTrace[], into?: Output): Promise<Derivation[]> => {
+  const deriveChunk = async (chunk: ReadyTrace[], into: Output): Promise<Derivation[]> => {
     const fragmentsOf = await readFragments(db, { lane, traceIds: idsOf(chunk), since: plan.since }, into);
     const deriveOne = (ready: ReadyTrace): Promise<Derivation> => {
       const feedback = feedbackOf.get(ready.traceId) ?? [];
@@ -62,7 +62,10 @@ export async function deriveBatch(evaluation: Evaluation, lease: Lease, plan: Ba
   for (const ready of plan.ready) {
     if (ready.arrivals.bytes > MAX_TRACE_BYTES) derivations.push(unprocessable(ready, [], TRACE_TOO_LARGE));
     else if (!isSuspect(ready, lease)) ordinary.push(ready);
-    else derivations.push(...(await deriveSuspect(db, lease, ready, () => deriveChunk([ready]))));
+    else
+      derivations.push(
+        ...(await deriveSuspect(db, lease, ready, () => deriveChunk([ready], bufferFor([ready.arrivals])))),
+      );
   }
   const buffer = spareBuffers.pop() ?? new Output(CHUNK_BYTES);
   for (const chunk of chunkBySize(ordinary, ({ arrivals }) => arrivals.bytes)) {

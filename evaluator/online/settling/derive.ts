@@ -9,7 +9,7 @@ import { cutText, messageOf } from '../../../model/text.ts';
 import { assembleTrace } from '../../../otlp/assemble.ts';
 import type { StoredFragment } from '../../../store/queue/fragments.ts';
 import { searchWords } from '../../../store/traces/search.ts';
-import type { DerivedTrace } from '../../../store/traces/trace-writes.ts';
+import { type DerivedTrace, previewOf } from '../../../store/traces/trace-writes.ts';
 import { extract } from '../../extractors/extract.ts';
 import { DEFAULT_METRICS } from '../../metrics/defaults.ts';
 import { scoreCase } from '../../metrics/score-case.ts';
@@ -61,8 +61,8 @@ export async function derive(
       computed: computed.map((score) => ({ traceId: trace.traceId, spanId, score })),
       trace: {
         facts,
-        prompt,
-        response,
+        prompt: previewOf(prompt),
+        response: previewOf(response),
         words,
         failedTools: [...new Set(toolFailuresOf(evalCase.intermediate_events).map(({ name }) => name))],
         scores,

@@ -31,6 +31,8 @@ export type BatchPlan = {
 };
 
 const BATCH_TRACES = 800;
+/** What is derived is held until the commit. Traces past this much wait for the next batch, unless a task needs them. */
+const BATCH_BYTES = 64 * 2 ** 20;
 
 /** Takes a lane's oldest work, and decides for each trace whether it is derived now, waits, or is up to date. */
 export async function planBatch(db: Sql, lane: number, timing: Timing): Promise<BatchPlan> {
@@ -54,6 +56,7 @@ export async function planBatch(db: Sql, lane: number, timing: Timing): Promise<
   const waited = waiting.map(({ traceId }) => traceId);
   const plan: BatchPlan = { notes, waited, waiting: [], ready: [], deleted, since };
 
+  let bytes = 0;
   for (const [traceId, arrivals] of await readArrivals(db, { lane, traceIds, since })) {
     const stored = versions.get(traceId);
     const changed = stored?.fragmentCount !== arrivals.count;
@@ -62,8 +65,10 @@ export async function planBatch(db: Sql, lane: number, timing: Timing): Promise<
     const pending = pendingSince.get(traceId) ?? now;
     const quietMs = quietNeeded(arrivals, stored, timing);
     const dueAt = new Date(Math.min(arrivals.last.getTime() + quietMs, pending.getTime() + timing.longestMs));
-    if (dueAt <= now || (stored && tasks.length > 0)) plan.ready.push({ traceId, arrivals, stored, changed, tasks });
-    else plan.waiting.push({ traceId, since: pending, dueAt });
+    if ((dueAt <= now && (bytes < BATCH_BYTES || tasks.length > 0)) || (stored && tasks.length > 0)) {
+      plan.ready.push({ traceId, arrivals, stored, changed, tasks });
+      bytes += arrivals.bytes;
+    } else plan.waiting.push({ traceId, since: pending, dueAt });
   }
   return plan;
 }

@@ -1,5 +1,6 @@
 import { type Repetition, repeat } from '../../../model/repeat.ts';
-import { leaseLane } from '../../../store/queue/lanes.ts';
+import { messageOf } from '../../../model/text.ts';
+import { type Lease, leaseLane } from '../../../store/queue/lanes.ts';
 import { lanesWithWork } from '../../../store/queue/notes.ts';
 import type { Evaluation } from '../evaluation.ts';
 import { settleLane } from './settle-lane.ts';
@@ -14,17 +15,25 @@ export async function settleLanes(
 ): Promise<void> {
   const { db, settings } = evaluation;
   const running = new Set<Promise<unknown>>();
-  const failures: unknown[] = [];
+  /** Why each lane's last batch failed, so that a lasting fault is logged once. Its lease runs out, and it is tried again. */
+  const faults = new Map<number, string>();
+  const settle = async (lease: Lease): Promise<void> => {
+    try {
+      await settleLane(evaluation, lease);
+      faults.delete(lease.lane);
+    } catch (error) {
+      const reason = messageOf(error);
+      if (![...faults.values()].includes(reason)) log.error({ reason }, 'settling traces failed; trying again');
+      faults.set(lease.lane, reason);
+    }
+  };
   await repeat({ name: 'settling traces', everyMs: 100, signal, log }, async () => {
-    if (failures.length > 0) throw failures.splice(0)[0];
     const due = await lanesWithWork(db, settings.timing);
     for (const lane of due) {
       if (running.size >= CONCURRENT_LANES) await Promise.race(running);
       const lease = signal.aborted ? undefined : await leaseLane(db, lane);
       if (!lease) continue;
-      const batch: Promise<unknown> = settleLane(evaluation, lease)
-        .catch((error) => failures.push(error))
-        .finally(() => running.delete(batch));
+      const batch: Promise<unknown> = settle(lease).finally(() => running.delete(batch));
       running.add(batch);
     }
     return due.length > 0;

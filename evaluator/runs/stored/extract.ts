@@ -1,8 +1,7 @@
 import type { EvalCase } from '../../../model/eval-case.ts';
 import type { Filter } from '../../../model/filter.ts';
-import { groupByLane } from '../../../store/queue/lanes.ts';
 import type { Sql } from '../../../store/schema.ts';
-import { findTraces, getTraces, type StoredTrace } from '../../../store/traces/trace-reads.ts';
+import { findTraces, getTracesById, type StoredTrace } from '../../../store/traces/trace-reads.ts';
 import { sampleTraceIds } from '../../../store/traces/trace-samples.ts';
 import { type LoadedTrace, loadTraces } from '../../online/load-traces.ts';
 import { SessionHistories } from '../../online/session-history.ts';
@@ -64,10 +63,6 @@ function idPager(db: Sql, traceIds: string[]): Pager {
   return async (size) => {
     const ids = traceIds.slice(at, at + size);
     at += size;
-    const found = new Map<string, StoredTrace>();
-    for (const [lane, group] of groupByLane(ids, (id) => id)) {
-      for (const stored of await getTraces(db, lane, group)) found.set(stored.summary.traceId, stored);
-    }
-    return ids.length > 0 ? ids.flatMap((id) => found.get(id) ?? []) : undefined;
+    return ids.length > 0 ? getTracesById(db, ids) : undefined;
   };
 }
