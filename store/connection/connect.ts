@@ -56,7 +56,9 @@ export function sqlState(error: unknown): string | undefined {
 
 /** Whether a value was refused, by the database or in encoding it, so that trying again cannot help. */
 export function isDataError(error: unknown): error is Error {
-  return error instanceof RangeError || /^(22|54)/.test(sqlState(error) ?? '');
+  // Citus passes on the words with which a worker refused a `COPY`, but not their code.
+  const relayed = error instanceof pg.DatabaseError && error.routine === 'ReportCopyError' && error.code === 'XX000';
+  return relayed || error instanceof RangeError || /^(22|54)/.test(sqlState(error) ?? '');
 }
 
 /** Whether the database could not be reached, or is starting, stopping or out of resources. */
