@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createRequire } from 'node:module';
+import { setFlagsFromString } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import type { Log } from '../../model/log.ts';
 import { repeat } from '../../model/repeat.ts';
@@ -13,6 +14,14 @@ export type LogMessage = { level: keyof Log; fields: Record<string, unknown>; me
 /** Past this the thread ends, and the process lives on. `--max-old-space-size` overrides it. */
 const HEAP_MB = 1024;
 
+/** `resourceLimits` has no counterpart of these. They change when V8 collects and compiles, and no result. */
+const V8_FLAGS = [
+  // The thread keeps some 30 MB alive, and V8 would go through all of it twice a second to keep the heap near that size.
+  '--initial-old-space-size=96',
+  // Deriving runs through hundreds of small functions. Inlining fewer saves more in compiling than it costs.
+  '--max-inlined-bytecode-size-cumulative=300',
+];
+
 /** Runs the evaluator in a thread until `signal` aborts, and starts it again if it dies. */
 export function runEvaluatorThread(
   database: Database,
@@ -20,6 +29,7 @@ export function runEvaluatorThread(
   signal: AbortSignal,
   log: Log,
 ): Promise<void> {
+  for (const flag of V8_FLAGS) setFlagsFromString(flag);
   return repeat({ name: 'the evaluator', everyMs: 1000, signal, log }, async () => {
     const address = database.address();
     const worker = new Worker(createRequire(import.meta.url).resolve('#built/evaluator/online/thread.js'), {

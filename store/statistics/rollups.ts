@@ -99,6 +99,7 @@ export async function foldDeltas(db: Sql): Promise<void> {
       if (!rows[0]?.mine) return;
       await sql`select pg_advisory_xact_lock(${LOCKS.deltas})`.execute(trx);
       await skipSync(trx);
+      await avoidSorting(trx);
       await sql`
         with moved as (delete from ${sql.table(`${name}_deltas`)} returning *),
           by_series as (select bucket, ${list(series)}, ${summed} from moved group by bucket, ${list(series)}),
