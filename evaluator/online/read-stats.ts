@@ -128,8 +128,9 @@ function readTraffic(db: Sql, query: RowQuery): Promise<TrafficRow[]> {
 }
 
 function readScores(db: Sql, query: RowQuery): Promise<ScoreRow[]> {
-  const keys = ['metric', 'metric_version', 'outcome', 'value_bin'] as const;
-  return readSums(db, SCORES, { ...query, keys: [...keys] }) as Promise<ScoreRow[]>;
+  return readSums(db, SCORES, { ...query, keys: ['metric', 'metric_version', 'outcome', 'value_bin'] }) as Promise<
+    ScoreRow[]
+  >;
 }
 
 export function splitRows<Key>(rows: StatsRows, keyOf: (row: TrafficRow | ScoreRow) => Key): Map<Key, StatsRows> {

@@ -1,4 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
+import type { GroupBy } from '../../model/api/stats.ts';
 import { type Filter, inStatistics, toDate } from '../../model/filter.ts';
 import { hasCitus } from '../connection/citus.ts';
 import { avoidSorting } from '../connection/planner.ts';
@@ -7,19 +8,15 @@ import { all, matchesFilter } from '../traces/filter-sql.ts';
 import { storedName } from '../traces/trace-writes.ts';
 import { DIMENSIONS, holdOffFolds, MINUTES_KEPT_MS, OVERALL, type Rollup } from './rollups.ts';
 
-export type Dimension = (typeof DIMENSIONS)[number];
-
-type Grouping = Dimension | `metadata.${string}`;
-
 export type SumQuery<Key extends string> = {
   filter: Filter;
   /** The rollup's own keys to tell rows apart by. */
   keys: Key[];
   /** Values that some of the rollup's keys must have. */
   only?: Record<string, string | undefined>;
-  groupBy?: Grouping[];
+  groupBy?: GroupBy[];
   /** Leaves out the traces that have a value for `by`, and none of these. */
-  among?: { by: Grouping; values: (string | null)[] };
+  among?: { by: GroupBy; values: (string | null)[] };
   /** Ascending times, in milliseconds, at which a new period starts. */
   periodStarts?: number[];
 };
@@ -109,7 +106,7 @@ export async function readSums<Key extends string, Sum extends string>(
   });
 }
 
-function columnOf(name: Grouping): RawBuilder<unknown> {
+function columnOf(name: GroupBy): RawBuilder<unknown> {
   return name.startsWith('metadata.')
     ? sql`(metadata ->> ${storedName(name.slice('metadata.'.length))})`
     : sql.ref(name);

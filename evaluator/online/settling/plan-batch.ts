@@ -65,7 +65,8 @@ export async function planBatch(db: Sql, lane: number, timing: Timing): Promise<
     const pending = pendingSince.get(traceId) ?? now;
     const quietMs = quietNeeded(arrivals, stored, timing);
     const dueAt = new Date(Math.min(arrivals.last.getTime() + quietMs, pending.getTime() + timing.longestMs));
-    if ((dueAt <= now && (bytes < BATCH_BYTES || tasks.length > 0)) || (stored && tasks.length > 0)) {
+    const isDue = dueAt <= now;
+    if (tasks.length > 0 ? isDue || stored : isDue && bytes < BATCH_BYTES) {
       plan.ready.push({ traceId, arrivals, stored, changed, tasks });
       bytes += arrivals.bytes;
     } else plan.waiting.push({ traceId, since: pending, dueAt });
