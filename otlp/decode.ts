@@ -9,6 +9,7 @@ import {
   type SpanEvent,
   STATUS_CODES,
 } from '../model/span.ts';
+import { readName, readText } from './read-text.ts';
 import { REMOTE_PARENT } from './schema.ts';
 import { Cursor } from './wire.ts';
 
@@ -189,38 +190,6 @@ function readInteger(cursor: Cursor): number | string {
 function readSpanId(cursor: Cursor): string | null {
   const id = cursor.text('hex');
   return id.length === 16 && id !== '0000000000000000' ? id : null;
-}
-
-const NAME_SLOTS = 4096;
-const MAX_NAME_BYTES = 128;
-const recentNames: { bytes: Buffer; text: string }[] = new Array(NAME_SLOTS).fill({ bytes: Buffer.alloc(0), text: '' });
-
-/** For text that most spans repeat. The same string is given each time, so it is decoded and hashed once. */
-function readName(cursor: Cursor): string {
-  const { buf, pos: field } = cursor;
-  const end = cursor.fieldEnd();
-  const start = cursor.pos;
-  cursor.pos = field;
-  if (end - start > MAX_NAME_BYTES) return readText(cursor);
-  let hash = 0;
-  for (let at = start; at < end; at++) hash = (Math.imul(hash, 31) + (buf[at] as number)) | 0;
-  const slot = hash & (NAME_SLOTS - 1);
-  const { bytes, text } = recentNames[slot] as (typeof recentNames)[number];
-  let same = 0;
-  while (same < bytes.length && bytes[same] === buf[start + same]) same++;
-  if (same === bytes.length && same === end - start) {
-    cursor.pos = end;
-    return text;
-  }
-  const name = { bytes: Buffer.from(new Uint8Array(buf.subarray(start, end)).buffer), text: readText(cursor) };
-  recentNames[slot] = name;
-  return name.text;
-}
-
-// Decoding UTF-8 cannot give half a surrogate pair, so of what Postgres refuses only NUL is left.
-function readText(cursor: Cursor): string {
-  const text = cursor.text('utf8');
-  return text.includes('\0') ? text.replaceAll('\0', '\uFFFD') : text;
 }
 
 function finiteOrNull(value: number): number | null {

@@ -24,6 +24,20 @@ export function toBuffer(bytes: Uint8Array): Buffer {
 /** A cursor over protobuf that can step into and over fields without copying them. */
 export class Cursor extends protobuf.BufferReader {
   declare buf: Buffer;
+  readonly view: DataView;
+
+  constructor(bytes: Buffer) {
+    super(bytes);
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  /** Most tags and lengths are one byte, and V8 inlines only a function as short as this. */
+  override uint32(): number {
+    const byte = this.buf[this.pos] as number;
+    if (byte > 127 || this.pos >= this.len) return super.uint32();
+    this.pos++;
+    return byte;
+  }
 
   /** Reads a length, and gives the position at which that field ends. */
   fieldEnd(limit: number = this.len): number {
@@ -34,14 +48,15 @@ export class Cursor extends protobuf.BufferReader {
 
   text(encoding: 'utf8' | 'hex' | 'base64'): string {
     const end = this.fieldEnd();
-    const text = this.buf.toString(encoding, this.pos, end);
+    // With no encoding named, Node goes straight to UTF-8.
+    const text = this.buf.toString(encoding === 'utf8' ? undefined : encoding, this.pos, end);
     this.pos = end;
     return text;
   }
 
   nanoseconds(): bigint {
     this.pos += 8;
-    return this.buf.readBigUInt64LE(this.pos - 8);
+    return this.view.getBigUint64(this.pos - 8, true);
   }
 
   /** Calls `visit` for each nested field `number` before `end`, with the cursor at the start of its content. */

@@ -20,6 +20,8 @@ const V8_FLAGS = [
   '--initial-old-space-size=96',
   // Deriving runs through hundreds of small functions. Inlining fewer saves more in compiling than it costs.
   '--max-inlined-bytecode-size-cumulative=300',
+  // Most run once for each trace, and Node 20 would leave them unoptimised for thousands. Later Nodes lack this flag.
+  ...(process.versions.node.startsWith('20.') ? ['--interrupt-budget=20000'] : []),
 ];
 
 /** Runs the evaluator in a thread until `signal` aborts, and starts it again if it dies. */

@@ -78,7 +78,9 @@ export function contextOf(searches: Search[], { mainCalls }: Outline): Found<Con
   const value: ContextDocument[] = [];
   const seen = new Set<string>();
   for (const { documents = [] } of searches) {
-    for (const document of documents) if (hasOwnText(document) && !seen.has(document.text)) value.push(document);
+    // Looking in an empty set would still hash the whole text.
+    const isNew = ({ text }: ContextDocument): boolean => seen.size === 0 || !seen.has(text);
+    for (const document of documents) if (hasOwnText(document) && isNew(document)) value.push(document);
     if (searches.length > 1) for (const { text } of documents) seen.add(text);
   }
   if (value.length > 0) {

@@ -178,7 +178,12 @@ const ARRAYS: Record<string, Write<unknown[]>> = Object.fromEntries(
     const write = writerOf(element);
     const writeArray: Write<unknown[]> = (out, items) => {
       // Dimensions, a flag for nulls, the element type, the length and the first index.
-      for (const number of [1, 0, oid, items.length, 1]) out.int32(number);
+      const at = out.take(20);
+      out.view.setInt32(at, 1);
+      out.view.setInt32(at + 4, 0);
+      out.view.setInt32(at + 8, oid);
+      out.view.setInt32(at + 12, items.length);
+      out.view.setInt32(at + 16, 1);
       for (const item of items) writeField(out, write, item);
     };
     return [element, writeArray];

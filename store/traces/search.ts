@@ -12,12 +12,14 @@ const MAX_WORD_BYTES = 64;
 
 const UNSPACED =
   /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Myanmar}ー]+/gu;
-const RUN = /[a-z0-9\u0080-\uffff]+/g;
+const IN_RUN = /[a-z0-9\u0080-\uffff]/;
+/** A whole run of those characters that is not plain ASCII. */
+const UNICODE_RUN = /(?<![a-z0-9])[a-z0-9]*[\u0080-\uffff][a-z0-9\u0080-\uffff]*/g;
 const WORD = /[\p{L}\p{N}\p{M}]+/gu;
 const ACCENTS = /(?<=[\p{sc=Latin}\p{sc=Greek}])\p{M}+/gu;
 const NON_ASCII = /[\u0080-\uffff]/;
 const SPACE = 0x20;
-const IN_WORD = Uint8Array.from({ length: 256 }, (_, byte) => Number(String.fromCharCode(byte).search(RUN) === 0));
+const IN_WORD = Uint8Array.from({ length: 256 }, (_, byte) => Number(IN_RUN.test(String.fromCharCode(byte))));
 
 const seen = new IdTable();
 
@@ -27,8 +29,8 @@ const seen = new IdTable();
  */
 export function searchWords(text: string): string {
   const lower = text.toLowerCase();
-  const split = (run: string): string => (NON_ASCII.test(run) ? [...unicodeWords(run)].join(' ') : run);
-  return distinctWords(Buffer.from(`${NON_ASCII.test(lower) ? lower.replace(RUN, split) : lower} `));
+  const split = (run: string): string => [...unicodeWords(run)].join(' ');
+  return distinctWords(Buffer.from(`${NON_ASCII.test(lower) ? lower.replace(UNICODE_RUN, split) : lower} `));
 }
 
 /** Moves each new word of UTF-8 text to its front. A string for each word would take five times as long. */

@@ -3,7 +3,9 @@ import { wordKeys } from './word-keys.ts';
 export type Claim = { text: string; words: number[] };
 
 // A full stop after one letter or digit is an initial or the number of a list item.
-const SENTENCE_END = /(?<=[^\s.]{2}\.|[!?؟।])\s+|(?<=[。！？])|\n/;
+// It looks back only from a space, which is several times as fast as from every character.
+const SENTENCE_END = /\s(?<=(?:[^\s.]{2}\.|[!?؟।])\s)\s*|\n/;
+const UNSPACED_END = /[。！？]/g;
 const NOT_SAID = /^[\s#*>-]{0,9}\d{1,3}[.)](?=\s)|\[\^?\d[\d, ]{0,20}\]|【[^【】]{0,40}】/g;
 const QUESTION = /[?？؟]\s*$/;
 const LONGEST_COURTESY = 120;
@@ -25,7 +27,7 @@ const NOT_KNOWING =
 /** The sentences that state something: not questions, greetings, offers of help or admissions of not knowing. */
 export function claimsIn(response: string): Claim[] {
   const claims: Claim[] = [];
-  for (const sentence of response.split(SENTENCE_END)) {
+  for (const sentence of response.replace(UNSPACED_END, '$&\n').split(SENTENCE_END)) {
     const text = sentence.replace(NOT_SAID, ' ').trim();
     const words = wordKeys(text);
     if (words.length === 0 || QUESTION.test(text.slice(-2))) continue;

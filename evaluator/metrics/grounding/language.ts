@@ -56,8 +56,10 @@ function scriptOf(text: string): RegExp | string | undefined {
 
 function languageOf(text: string): string | undefined {
   const words = wordKeys(text);
+  const marking = words.filter((word) => LANGUAGES_BY_WORD.has(word));
+  if (marking.length < words.length / 10) return undefined;
   const hits = new Map<string, number[]>();
-  for (const word of words) {
+  for (const word of marking) {
     for (const language of LANGUAGES_BY_WORD.get(word) ?? []) hits.set(language, [...(hits.get(language) ?? []), word]);
   }
   const [language, markers = []] = [...hits].sort(([, a], [, b]) => b.length - a.length)[0] ?? [];

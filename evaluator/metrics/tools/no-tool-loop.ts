@@ -17,7 +17,8 @@ export const noToolLoop: Metric = {
     const isUnknown = (call: ToolCall): boolean =>
       (call.result?.response ?? null) === null && (call.args === null || lacksArguments(evalCase, [call]));
     if (calls.every(isUnknown)) return skip('The trace did not record the arguments or results of its tool calls.');
-    if (calls.length < 3) return 1;
+    // A loop repeats at least two calls.
+    if (calls.length - new Set(calls.map(({ name }) => name)).size < 2) return 1;
     const loop = findLoop(stuckIds(calls, isUnknown));
     if (!loop) return 1;
     const names = calls.slice(loop.start, loop.start + loop.period).map((call) => call.name);

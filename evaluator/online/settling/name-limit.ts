@@ -1,3 +1,4 @@
+import { groupBy } from '../../../model/group-by.ts';
 import type { Log } from '../../../model/log.ts';
 import type { TraceFacts } from '../../../model/reconstruction.ts';
 import type { Sql } from '../../../store/schema.ts';
@@ -33,7 +34,9 @@ export class NameLimit {
     for (const dimension of DIMENSIONS) {
       const nameOf = (facts: TraceFacts): string => storedName(facts[dimension] ?? '');
       const isNew = (facts: TraceFacts): boolean => !admitted.has(`${dimension} ${nameOf(facts)}`);
-      const news = traces.filter((facts) => facts.production && facts[dimension] !== null && isNew(facts));
+      const named = traces.filter((facts) => facts.production && facts[dimension] !== null);
+      const byName = groupBy(named, (facts) => facts[dimension]);
+      const news = [...byName.values()].filter((alike) => isNew(alike[0] as TraceFacts)).flat();
       if (news.length === 0) continue;
       const names = await admitNames(this.#db, dimension, [...new Set(news.map(nameOf))], MAX_NAMES);
       for (const name of names) admitted.add(`${dimension} ${name}`);
