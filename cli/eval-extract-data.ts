@@ -29,7 +29,7 @@ export function addEvalExtractData(program: Command): void {
 async function extractData(flow: string | undefined, flags: Flags): Promise<void> {
   const { writeOutput } = await import('../evaluator/datasets/output.ts');
   const { formatNamed, formatOfPath, writeDataset } = await import('../evaluator/datasets/write.ts');
-  const { asDatasetRows } = await import('../evaluator/runs/stored/extracted-rows.ts');
+  const { asDatasetRows, needsHistory } = await import('../evaluator/runs/stored/extracted-rows.ts');
   const { counted } = await import('../evaluator/runs/summary-text.ts');
   const { oneLine } = await import('../evaluator/runs/table.ts');
   const { UserError } = await import('../model/errors.ts');
@@ -41,7 +41,12 @@ async function extractData(flow: string | undefined, flags: Flags): Promise<void
   const limit = sample ?? maxRows;
 
   await withServer(flags, async (connection) => {
-    const query = { limit, seed: sample ? seed : undefined, spans: connection.config.extractorRules.size > 0 };
+    const query = {
+      limit,
+      seed: sample ? seed : undefined,
+      spans: connection.config.extractorRules.size > 0,
+      ownHistory: !needsHistory(filter, format),
+    };
     const response = await connection.client.exportCases({ filter, query });
     const [matching = 0, unsettled = 0] = ['x-matching-traces', 'x-unsettled-traces'].map((name) =>
       Number(response.headers.get(name)),

@@ -8,7 +8,7 @@ import {
   readFragments,
   type StoredFragment,
 } from '../../store/queue/fragments.ts';
-import { groupByLane, laneOf } from '../../store/queue/lanes.ts';
+import { laneOf } from '../../store/queue/lanes.ts';
 import { readTombstones } from '../../store/removal/tombstones.ts';
 import type { Sql } from '../../store/schema.ts';
 import type { StoredTrace } from '../../store/traces/trace-reads.ts';
@@ -23,7 +23,7 @@ export type LoadedTrace = {
 };
 
 /**
- * Rebuilds settled traces' cases from their fragments, in bounded memory and in no set order. It runs no user code.
+ * Rebuilds settled traces' cases from their fragments, in their order and in bounded memory. It runs no user code.
  * Traces that could not be processed are left out.
  */
 export async function* loadTraces(db: Sql, traces: StoredTrace[]): AsyncGenerator<LoadedTrace> {
@@ -50,23 +50,26 @@ export async function* loadTraces(db: Sql, traces: StoredTrace[]): AsyncGenerato
 
 type Chunk = { chunk: StoredTrace[]; fragments: Map<string, StoredFragment[]>; isHuge: boolean };
 
+const TRACES_AT_ONCE = 1000;
+
 async function* readChunks(db: Sql, traces: StoredTrace[]): AsyncGenerator<Chunk, void> {
   const processed = traces.filter(({ summary }) => summary.failure === null);
-  for (const [lane, group] of groupByLane(processed, idOf)) {
-    const arrivals = await readArrivals(db, queryFor(lane, group));
-    const bytesOf = (stored: StoredTrace): number => arrivals.get(idOf(stored))?.bytes ?? 0;
-    for (const chunk of chunkBySize(group, bytesOf)) {
+  for (let at = 0; at < processed.length; at += TRACES_AT_ONCE) {
+    const group = processed.slice(at, at + TRACES_AT_ONCE);
+    const arrivals = await readArrivals(db, queryFor(group));
+    const sizeOf = (stored: StoredTrace): number => arrivals.get(idOf(stored))?.bytes ?? 0;
+    for (const chunk of chunkBySize(group, sizeOf)) {
       const buffer = bufferFor(chunk.map((stored) => arrivals.get(idOf(stored))));
-      const isHuge = chunk.some((stored) => bytesOf(stored) > CHUNK_BYTES);
-      yield { chunk, isHuge, fragments: await readFragments(db, queryFor(lane, chunk), buffer) };
+      const isHuge = chunk.some((stored) => sizeOf(stored) > CHUNK_BYTES);
+      yield { chunk, isHuge, fragments: await readFragments(db, queryFor(chunk), buffer) };
     }
   }
 }
 
 /** All that has arrived of a trace, whether it has settled or not. Undefined if that is nothing, too much or deleted. */
 export async function loadArrived(db: Sql, traceId: string): Promise<Trace | undefined> {
-  const query = { lane: laneOf(traceId), traceIds: [traceId] };
-  if ((await readTombstones(db, query.lane, query.traceIds)).size > 0) return undefined;
+  const query = { traceIds: [traceId] };
+  if ((await readTombstones(db, laneOf(traceId), query.traceIds)).size > 0) return undefined;
   const arrivals = (await readArrivals(db, query)).get(traceId);
   if (!arrivals || arrivals.bytes > MAX_TRACE_BYTES) return undefined;
   const fragments = await readFragments(db, { ...query, since: arrivals.first }, bufferFor([arrivals]));
@@ -78,13 +81,17 @@ export async function loadArrived(db: Sql, traceId: string): Promise<Trace | und
   }
 }
 
+/** The size of a trace as it arrived. */
+export function bytesOf({ fragments }: Pick<LoadedTrace, 'fragments'>): number {
+  return fragments.reduce((sum, { body }) => sum + body.length, 0);
+}
+
 function idOf({ summary }: StoredTrace): string {
   return summary.traceId;
 }
 
-function queryFor(lane: number, traces: StoredTrace[]): FragmentQuery {
+function queryFor(traces: StoredTrace[]): FragmentQuery {
   return {
-    lane,
     traceIds: traces.map(idOf),
     since: new Date(Math.min(...traces.map(({ firstArrivedAt }) => firstArrivedAt.getTime()))),
     until: new Date(Math.max(...traces.map(({ lastArrivedAt }) => lastArrivedAt.getTime()))),

@@ -1,10 +1,10 @@
-import type { TraceSummary } from '../../model/api/traces.ts';
 import type { Content } from '../../model/content.ts';
 import type { EvalCase } from '../../model/eval-case.ts';
 import type { Sql } from '../../store/schema.ts';
 import { findTurns, oldestFirst } from '../../store/traces/conversations.ts';
-import { getTracesById, type StoredTrace } from '../../store/traces/trace-reads.ts';
-import { loadTraces } from './load-traces.ts';
+import { getTraces, type StoredTrace } from '../../store/traces/trace-reads.ts';
+import { bytesOf, type LoadedTrace, loadTraces } from './load-traces.ts';
+import { CHUNK_BYTES } from './trace-chunks.ts';
 
 const MAX_HISTORY_TURNS = 20;
 
@@ -24,15 +24,44 @@ export function saidIn({ prompt, response }: EvalCase): Content[] {
   return [prompt, response].filter((content) => content !== null);
 }
 
-type Said = { contents: Content[]; bytes: number };
+/** `withHistory` is its case, with its session's earlier turns if they were wanted. */
+export type TraceWithHistory = LoadedTrace & { withHistory: EvalCase };
+
+/** Like `loadTraces`, and finds the histories of many traces at once. */
+export async function* loadWithHistory(
+  db: Sql,
+  traces: StoredTrace[],
+  wantsHistory: (traceId: string) => boolean,
+): AsyncGenerator<TraceWithHistory> {
+  const histories = new SessionHistories(db);
+  const completed = async (group: LoadedTrace[]): Promise<TraceWithHistory[]> => {
+    const cases = await histories.addTo(group);
+    return group.map((loaded, at) => ({ withHistory: cases[at] as EvalCase, ...loaded }));
+  };
+  const held: LoadedTrace[] = [];
+  let bytes = 0;
+  for await (const loaded of loadTraces(db, traces)) {
+    if (!wantsHistory(loaded.trace.traceId)) {
+      yield { withHistory: loaded.reconstruction.evalCase, ...loaded };
+      continue;
+    }
+    held.push(loaded);
+    bytes += bytesOf(loaded);
+    if (bytes < CHUNK_BYTES) continue;
+    yield* await completed(held.splice(0));
+    bytes = 0;
+  }
+  yield* await completed(held);
+}
+
+type Said = { contents: Content[]; bytes: number; startMs: number };
 
 const REMEMBERED_BYTES = 32 * 2 ** 20;
 
-/** Finds the histories of cases that come newest first. A turn is in many, so it is remembered until its own case comes. */
+/** Finds the histories of cases that come newest first. A turn is in many, so it is remembered until they pass it. */
 export class SessionHistories {
   readonly #db: Sql;
   readonly #said = new Map<string, Said>();
-  #bytes = 0;
   /** How much text the last call had to add to what was remembered. */
   addedBytes = 0;
 
@@ -41,7 +70,8 @@ export class SessionHistories {
   }
 
   /** Gives a case that recorded no history the latest turns of its session before it. Others come back as they are. */
-  async addTo(cases: { summary: TraceSummary; evalCase: EvalCase }[]): Promise<EvalCase[]> {
+  async addTo(traces: Omit<LoadedTrace, 'trace'>[]): Promise<EvalCase[]> {
+    const cases = traces.map(({ stored: { summary }, reconstruction: { evalCase } }) => ({ summary, evalCase }));
     const conversations = cases.map(({ summary, evalCase }) =>
       evalCase.conversation_history.length > 0 ? { ...summary, sessionId: null } : summary,
     );
@@ -53,27 +83,26 @@ export class SessionHistories {
       const history = earlier[at]?.flatMap((traceId) => known(traceId) ?? []);
       return history?.length ? { ...evalCase, conversation_history: history } : evalCase;
     });
-    for (const traceId of own.keys()) this.#forget(traceId);
-    for (const traceId of this.#said.keys()) {
-      if (this.#bytes <= REMEMBERED_BYTES) break;
-      this.#forget(traceId);
-    }
+    this.#forget(cases.at(-1)?.summary.startMs ?? Infinity);
     return withHistory;
   }
 
   async #remember(traceIds: string[]): Promise<void> {
     this.addedBytes = 0;
-    for await (const { trace, reconstruction } of loadTraces(this.#db, await getTracesById(this.#db, traceIds))) {
+    for await (const { stored, trace, reconstruction } of loadTraces(this.#db, await getTraces(this.#db, traceIds))) {
       const contents = saidIn(reconstruction.evalCase);
       const bytes = JSON.stringify(contents).length;
-      this.#said.set(trace.traceId, { contents, bytes });
+      this.#said.set(trace.traceId, { contents, bytes, startMs: stored.summary.startMs });
       this.addedBytes += bytes;
     }
-    this.#bytes += this.addedBytes;
   }
 
-  #forget(traceId: string): void {
-    this.#bytes -= this.#said.get(traceId)?.bytes ?? 0;
-    this.#said.delete(traceId);
+  /** What came first stays. When many sessions take turns, the other way round would drop each just before its use. */
+  #forget(reachedMs: number): void {
+    let room = REMEMBERED_BYTES;
+    for (const [traceId, { bytes, startMs }] of this.#said) {
+      if (startMs > reachedMs || bytes > room) this.#said.delete(traceId);
+      else room -= bytes;
+    }
   }
 }

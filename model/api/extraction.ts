@@ -44,6 +44,7 @@ export const EXTRACTION_ROUTES = {
     query: z.object({
       ...choice,
       spans: flag.describe('Gives `otlp` always, not only where an extractor rule applied'),
+      ownHistory: flag.describe("Gives only the history that a trace recorded, never its session's earlier turns"),
     }),
     response: 'file',
   },

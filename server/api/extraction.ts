@@ -1,13 +1,12 @@
 import { formatNamed } from '../../evaluator/datasets/write.ts';
 import { awaitSettling } from '../../evaluator/online/await-settling.ts';
-import { extract, type Selection } from '../../evaluator/runs/stored/extract.ts';
-import { asDatasetRows, extractedTrace } from '../../evaluator/runs/stored/extracted-rows.ts';
+import { type Extracted, extract } from '../../evaluator/runs/stored/extract.ts';
+import { asDatasetRows, extractedTrace, needsHistory } from '../../evaluator/runs/stored/extracted-rows.ts';
 import type { EXTRACTION_ROUTES, ExportedCase, Otlp } from '../../model/api/extraction.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Filter } from '../../model/filter.ts';
 import { jsonBatches } from '../../model/pages.ts';
 import type { StoredFragment } from '../../store/queue/fragments.ts';
-import type { Sql } from '../../store/schema.ts';
 import type { StoredTrace } from '../../store/traces/trace-reads.ts';
 import { countMatching } from '../../store/traces/trace-samples.ts';
 import type { Services } from '../services.ts';
@@ -28,14 +27,18 @@ export function extractionHandlers({ db, stopping }: Services): Handlers<typeof 
     async extractTraces({ filter, query }) {
       const headers = await headersFor(filter, query);
       const format = formatNamed(query.format).name;
-      const traces = exported(db, { ...query, filter }, () => false);
+      const traces = exported(
+        extract(db, { ...query, filter }, { history: needsHistory(filter, format) }),
+        () => false,
+      );
       return downloadCases(asDatasetRows(traces, filter, format), format, { name: 'traces', headers });
     },
     async exportCases({ filter, query }, { req }) {
       const unsettled = String(await awaitSettling(db, PATIENCE_MS, req.raw.signal, stopping));
       const headers = { 'x-unsettled-traces': unsettled, ...(await headersFor(filter, query)) };
       async function* lines(): AsyncIterable<string> {
-        const cases = exported(db, { ...query, filter }, (stored) => query.spans || stored.extracted !== undefined);
+        const traces = extract(db, { ...query, filter }, { history: !query.ownHistory });
+        const cases = exported(traces, (stored) => query.spans || stored.extracted !== undefined);
         for await (const batch of jsonBatches(cases)) yield batch.map(({ body }) => `${body}\n`).join('');
       }
       return download(lines(), { ...formatNamed('cases'), name: 'traces', headers });
@@ -44,11 +47,10 @@ export function extractionHandlers({ db, stopping }: Services): Handlers<typeof 
 }
 
 async function* exported(
-  db: Sql,
-  selection: Selection,
+  traces: AsyncIterable<Extracted>,
   needsSpans: (stored: StoredTrace) => boolean,
 ): AsyncIterable<ExportedCase> {
-  for await (const { reconstruction, stored, fragments, historyFromSession } of extract(db, selection)) {
+  for await (const { reconstruction, stored, fragments, historyFromSession } of traces) {
     const otlp = needsSpans(stored) ? otlpOf(fragments) : undefined;
     yield { ...extractedTrace(reconstruction, stored.extracted), historyFromSession, otlp };
   }

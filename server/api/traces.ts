@@ -31,7 +31,7 @@ export function traceHandlers({ db, config, metrics, models }: Services): Handle
 async function readTrace(db: Sql, context: RuleContext, traceId: string): Promise<TraceDetail> {
   const lane = laneOf(traceId);
   const [[stored], fromRules, feedbackOf] = await Promise.all([
-    getTraces(db, lane, [traceId]),
+    getTraces(db, [traceId]),
     readScores(db, lane, traceId),
     readFeedback(db, lane, [traceId]),
   ]);

@@ -1,6 +1,6 @@
-import { sql } from 'kysely';
+import { fromNow } from '../connection/interval.ts';
 
 /** A dataset's writer, or whoever works on a run, is taken for dead this long after its last sign of life. */
-const LEASE_SECONDS = 15;
+const LEASE_MS = 15_000;
 
-export const LEASE_END = sql<Date>`now() + ${sql.lit(`${LEASE_SECONDS} s`)}::interval`;
+export const LEASE_END = fromNow(LEASE_MS);

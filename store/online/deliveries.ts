@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { fromNow } from '../connection/interval.ts';
 import type { Sql } from '../schema.ts';
 
 // An outbox: a message is written in the transaction that causes it, and sent afterwards, in order, until it is taken.
@@ -27,17 +28,13 @@ export async function deleteDelivery(db: Sql, id: string): Promise<void> {
 
 export async function postponeDelivery(db: Sql, id: string, delayMs: number, error: string): Promise<void> {
   await sql`
-    update deliveries set due_at = now() + ${`${delayMs} ms`}::interval, last_error = ${error} where id = ${id}`.execute(
-    db,
-  );
+    update deliveries set due_at = ${fromNow(delayMs)}, last_error = ${error} where id = ${id}`.execute(db);
 }
 
 /** Gives how many messages were older than `ageMs`, and so were dropped. */
 export async function dropOldDeliveries(db: Sql, destination: string, ageMs: number): Promise<number> {
   const { numAffectedRows } = await sql`
-    delete from deliveries where destination = ${destination} and created_at < now() - ${`${ageMs} ms`}::interval`.execute(
-    db,
-  );
+    delete from deliveries where destination = ${destination} and created_at < ${fromNow(-ageMs)}`.execute(db);
   return Number(numAffectedRows);
 }
 

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { type RawBuilder, sql } from 'kysely';
 import type { TraceSummary } from '../../model/api/traces.ts';
+import { fromNow } from '../connection/interval.ts';
 import { avoidSorting } from '../connection/planner.ts';
 import { ofTraces, skipSync } from '../queue/lanes.ts';
 import type { Sql } from '../schema.ts';
@@ -90,7 +91,7 @@ export async function lanesWithJobs(db: Sql, queue: JobQueue): Promise<DueLane[]
   return rows.some(({ live }) => live) ? rows.filter(({ live }) => live) : rows;
 }
 
-const leaseEnd = sql`now() + ${sql.lit(`${JOB_LEASE_MS} ms`)}::interval`;
+const leaseEnd = fromNow(JOB_LEASE_MS);
 
 /** `is true` has the rows looked up in a hash table. As a join, a queue's statistics may have each compared with each. */
 function isAmong(columns: RawBuilder<unknown>, rows: RawBuilder<unknown>): RawBuilder<boolean> {
@@ -137,7 +138,7 @@ export async function finishJobs(trx: Sql, lane: number, jobs: JobRow[]): Promis
 /** Hands a job back, due after `delayMs`. Only an attempt that is `counted` brings it nearer to being given up. */
 export async function releaseJob(db: Sql, job: JobRow, delayMs: number, counted: boolean): Promise<void> {
   await sql`
-    update jobs set lease = null, attempts = attempts - ${counted ? 0 : 1}, due_at = now() + ${`${delayMs} ms`}::interval
+    update jobs set lease = null, attempts = attempts - ${counted ? 0 : 1}, due_at = ${fromNow(delayMs)}
     where ${held(job.lane, [job])}`.execute(db);
 }
 

@@ -4,7 +4,7 @@ import { sqlState } from '../connection/connect.ts';
 import { copyRowsOf, runCopies } from '../connection/copy.ts';
 import { copyOf, Output, readInt8, readTimestamp } from '../connection/copy-format.ts';
 import type { Sql, Tables } from '../schema.ts';
-import { laneOf, ofTraces } from './lanes.ts';
+import { laneOf, ofAnyTraces } from './lanes.ts';
 import { copyOfNotes } from './notes.ts';
 import { ensurePartitions } from './partitions.ts';
 
@@ -45,7 +45,7 @@ export async function appendFragments(db: Sql, fragments: NewFragment[]): Promis
 }
 
 /** Bounds on arrival let Postgres skip whole days. */
-export type FragmentQuery = { lane: number; traceIds: string[]; since?: Date; until?: Date };
+export type FragmentQuery = { traceIds: string[]; since?: Date; until?: Date };
 
 export async function readArrivals(db: Sql, query: FragmentQuery): Promise<Map<string, Arrivals>> {
   const totals = matching(db, query)
@@ -110,12 +110,9 @@ export async function readFragments(
 }
 
 // With literals, since `COPY` takes no parameters.
-function matching(
-  db: Sql,
-  { lane, traceIds, since, until }: FragmentQuery,
-): SelectQueryBuilder<Tables, 'fragments', object> {
+function matching(db: Sql, { traceIds, since, until }: FragmentQuery): SelectQueryBuilder<Tables, 'fragments', object> {
   const time = (ms: number): RawBuilder<Date> => sql`${sql.lit(new Date(ms).toISOString())}`;
-  let query = db.selectFrom('fragments').where(ofTraces(lane, traceIds));
+  let query = db.selectFrom('fragments').where(ofAnyTraces(traceIds));
   if (since) query = query.where('arrived_at', '>=', time(since.getTime()));
   // A Date drops the microseconds.
   return until ? query.where('arrived_at', '<', time(until.getTime() + 1)) : query;

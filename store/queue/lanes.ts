@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { type RawBuilder, sql, type UpdateObject } from 'kysely';
 import { groupBy } from '../../model/group-by.ts';
+import { fromNow } from '../connection/interval.ts';
 import type { Sql, Tables } from '../schema.ts';
 
 const LANE_COUNT = 16;
@@ -32,7 +33,7 @@ export function groupByLane<T>(items: Iterable<T>, traceIdOf: (item: T) => strin
   return groupBy(items, (item) => laneOf(traceIdOf(item)));
 }
 
-const leaseEnd = sql<Date>`now() + ${sql.lit(`${LEASE_MS} ms`)}::interval`;
+const leaseEnd = fromNow(LEASE_MS);
 
 const ended = (): UpdateObject<Tables, 'lanes'> => ({
   token: newToken(),
@@ -116,5 +117,15 @@ export async function skipSync(trx: Sql): Promise<void> {
  * how many there are: told of hundreds, the planner reads the whole of a table that has outgrown its statistics.
  */
 export function ofTraces(lane: number, traceIds: string[]): RawBuilder<boolean> {
-  return sql<boolean>`lane = ${sql.lit(lane)} and trace_id = any((select ${sql.lit(`{${traceIds}}`)}::uuid[])::uuid[])`;
+  return sql<boolean>`lane = ${sql.lit(lane)} and ${withIds(traceIds)}`;
+}
+
+/** The same for traces of any lanes. */
+export function ofAnyTraces(traceIds: string[]): RawBuilder<boolean> {
+  const lane = laneOf(traceIds[0] ?? '');
+  return traceIds.every((traceId) => laneOf(traceId) === lane) ? ofTraces(lane, traceIds) : withIds(traceIds);
+}
+
+function withIds(traceIds: string[]): RawBuilder<boolean> {
+  return sql<boolean>`trace_id = any((select ${sql.lit(`{${traceIds}}`)}::uuid[])::uuid[])`;
 }

@@ -1,5 +1,6 @@
-import { type RawBuilder, sql } from 'kysely';
+import { sql } from 'kysely';
 import { type Copy, copyOf } from '../connection/copy-format.ts';
+import { fromNow, interval } from '../connection/interval.ts';
 import type { Sql } from '../schema.ts';
 import { groupByLane } from './lanes.ts';
 
@@ -20,8 +21,6 @@ export function copyOfNotes(traceIds: Iterable<string>, task: string | null = nu
   return copyOf('notes', { lane: 'int2', task: 'uuid', trace_ids: 'uuid[]' }, rows);
 }
 
-const interval = (ms: number): RawBuilder<unknown> => sql`${`${ms} ms`}::interval`;
-
 /**
  * The free lanes that have notes at least `quietMs` old or a waiting trace that is due. The longest unserved is first.
  * For `gatherMs` after a batch, only work that is overdue by as much counts.
@@ -30,7 +29,7 @@ export async function lanesWithWork(
   db: Sql,
   { quietMs, gatherMs }: { quietMs: number; gatherMs: number },
 ): Promise<number[]> {
-  const earlier = sql`now() - ${interval(gatherMs)}`;
+  const earlier = fromNow(-gatherMs);
   const time = sql`case when leased_until > ${earlier} then ${earlier} else now() end`;
   const { rows } = await sql<{ lane: number }>`
     select lane from lanes
@@ -46,7 +45,7 @@ export async function readNotes(db: Sql, lane: number, ageMs: number, traces: nu
   const { rows } = await sql<Note>`
     select id, arrived_at as "arrivedAt", task, trace_ids as "traceIds" from (
       select *, sum(cardinality(trace_ids)) over (order by task is not null, arrived_at rows unbounded preceding) as upto
-      from notes where lane = ${lane} and arrived_at <= now() - ${interval(ageMs)}
+      from notes where lane = ${lane} and arrived_at <= ${fromNow(-ageMs)}
       order by task is not null, arrived_at limit ${traces}
     ) oldest
     where upto - cardinality(trace_ids) < ${traces}`.execute(db);

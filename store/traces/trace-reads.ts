@@ -2,7 +2,7 @@ import { type RawBuilder, type SelectQueryBuilder, sql } from 'kysely';
 import type { TraceSummary } from '../../model/api/traces.ts';
 import { UserError } from '../../model/errors.ts';
 import type { Filter } from '../../model/filter.ts';
-import { groupByLane, ofTraces } from '../queue/lanes.ts';
+import { ofAnyTraces } from '../queue/lanes.ts';
 import type { Sql, Tables, TraceRow } from '../schema.ts';
 import { matchesFilter } from './filter-sql.ts';
 import { fromColumns, type ScoreEntry, scoreOf } from './score-columns.ts';
@@ -59,17 +59,11 @@ export function pastCursor(cursor: string | undefined): RawBuilder<boolean> {
   return sql`(started_at, trace_id) < (${new Date(Number(ms))}, ${traceId}::uuid)`;
 }
 
-/** Those of a lane's traces that have settled. */
-export function getTraces(db: Sql, lane: number, traceIds: string[]): Promise<StoredTrace[]> {
-  return withTexts(db, db.selectFrom('traces').selectAll().where(ofTraces(lane, traceIds)));
-}
-
-/** Those of any traces that have settled, in the order of the ids. */
-export async function getTracesById(db: Sql, traceIds: string[]): Promise<StoredTrace[]> {
-  const found = new Map<string, StoredTrace>();
-  for (const [lane, ids] of groupByLane(traceIds, (id) => id)) {
-    for (const stored of await getTraces(db, lane, ids)) found.set(stored.summary.traceId, stored);
-  }
+/** Those of some traces that have settled, in the order of the ids. */
+export async function getTraces(db: Sql, traceIds: string[]): Promise<StoredTrace[]> {
+  if (traceIds.length === 0) return [];
+  const traces = await withTexts(db, db.selectFrom('traces').selectAll().where(ofAnyTraces(traceIds)));
+  const found = new Map(traces.map((stored) => [stored.summary.traceId, stored]));
   return traceIds.flatMap((id) => found.get(id) ?? []);
 }
 

@@ -5,20 +5,18 @@ import { topSpanOf } from '../../../model/span.ts';
 import type { JobRow } from '../../../store/online/jobs.ts';
 import type { Sql } from '../../../store/schema.ts';
 import { findTurns } from '../../../store/traces/conversations.ts';
-import { getTraces, getTracesById } from '../../../store/traces/trace-reads.ts';
+import { getTraces } from '../../../store/traces/trace-reads.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';
 import { reconstruct } from '../../reconstruct/reconstruct.ts';
 import { stepsOf, subtrace } from '../../reconstruct/steps.ts';
-import { type LoadedTrace, loadTraces } from '../load-traces.ts';
-import { loadTurns, SessionHistories, saidIn } from '../session-history.ts';
+import { loadTurns, loadWithHistory, saidIn, type TraceWithHistory } from '../session-history.ts';
 import { isGivenUp, type JobTarget } from './run-job.ts';
 
 const MAX_SESSION_TRACES = 100;
 
-/** Each of a lane's jobs with what it scores, which is undefined if that is gone or the job is given up. */
+/** Each job with what it scores, which is undefined if that is gone or the job is given up. */
 export async function* loadTargets(
   db: Sql,
-  lane: number,
   jobs: JobRow[],
   registry: MetricRegistry,
 ): AsyncGenerator<[JobRow, JobTarget | undefined]> {
@@ -27,14 +25,13 @@ export async function* loadTargets(
   for (const job of jobs.filter(isGivenUp)) yield [job, undefined];
   yield* loadTogether(
     db,
-    lane,
     jobs.filter((job) => !isDoubtful(job)),
     registry,
   );
   const errors: unknown[] = [];
   for (const job of jobs.filter((job) => isDoubtful(job) && !isGivenUp(job))) {
     try {
-      yield* loadTogether(db, lane, [job], registry);
+      yield* loadTogether(db, [job], registry);
     } catch (error) {
       errors.push(error);
     }
@@ -44,16 +41,17 @@ export async function* loadTargets(
 
 async function* loadTogether(
   db: Sql,
-  lane: number,
   jobs: JobRow[],
   registry: MetricRegistry,
 ): AsyncGenerator<[JobRow, JobTarget | undefined]> {
   const metrics = new Map(registry.list().map((metric) => [metric.name, metric]));
   const remaining = groupBy(jobs, ({ trace_id }) => trace_id);
-  for await (const loaded of loadTraces(db, await getTraces(db, lane, [...remaining.keys()]))) {
+  const wantsHistory = (traceId: string): boolean =>
+    (remaining.get(traceId) ?? []).some(({ span_id, metric }) => !span_id && readsHistory(metrics.get(metric)));
+  for await (const loaded of loadWithHistory(db, await getTraces(db, [...remaining.keys()]), wantsHistory)) {
     const { traceId } = loaded.trace;
     for (const job of remaining.get(traceId) ?? []) {
-      const evalCase = await caseOf(db, loaded, job.span_id, metrics.get(job.metric));
+      const evalCase = caseOf(loaded, job.span_id, metrics.get(job.metric));
       yield [job, evalCase && { traceId, spanId: job.span_id || topSpanOf(loaded.trace)?.spanId, evalCase }];
     }
     remaining.delete(traceId);
@@ -66,20 +64,18 @@ async function* loadTogether(
 }
 
 /** The case of a trace, or with `spanId` of one of its steps, as a metric is given it. */
-export async function caseOf(
-  db: Sql,
-  { stored, trace, reconstruction: { evalCase } }: LoadedTrace,
+export function caseOf(
+  { stored, trace, reconstruction, withHistory }: TraceWithHistory,
   spanId: string,
   metric: Metric | undefined,
-): Promise<EvalCase | undefined> {
+): EvalCase | undefined {
   // A late span may have shown it to be a judge's own call.
   if (!stored.summary.llm) return undefined;
   if (spanId) {
     const step = stepsOf(trace).find(({ span }) => span.spanId === spanId);
     return step && reconstruct(subtrace(trace, step)).evalCase;
   }
-  if (!readsHistory(metric)) return evalCase;
-  return (await new SessionHistories(db).addTo([{ summary: stored.summary, evalCase }]))[0];
+  return readsHistory(metric) ? withHistory : reconstruction.evalCase;
 }
 
 /** A metric that does not say what it reads may read anything. */
@@ -92,7 +88,7 @@ export function readsHistory(metric: Metric | undefined): boolean {
 export async function loadSession(db: Sql, session: NonNullable<JobRow['session']>): Promise<JobTarget | undefined> {
   const { sessionId, service, userId, production } = session;
   const [latest = []] = await findTurns(db, [{ sessionId, service, userId, production }], MAX_SESSION_TRACES);
-  const turns = await loadTurns(db, await getTracesById(db, latest));
+  const turns = await loadTurns(db, await getTraces(db, latest));
   const [first, last] = [turns[0]?.evalCase, turns.at(-1)?.evalCase];
   if (!first || !last) return undefined;
   const cases = turns.map(({ evalCase }) => evalCase);

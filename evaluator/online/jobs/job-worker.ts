@@ -22,7 +22,7 @@ import { commitResults } from './commit-results.ts';
 import { loadTargets } from './job-targets.ts';
 import { type JobResult, runJob } from './run-job.ts';
 
-const FREE_JOBS_AT_ONCE = 1000;
+const FREE_JOBS_AT_ONCE = 2000;
 const DRAIN_MS = 5000;
 
 /** Runs the jobs that call models, or those that do not, so that a slow judge never holds up a free metric. */
@@ -78,7 +78,8 @@ export class JobWorker {
     let claimed = 0;
     for (const due of await lanesWithJobs(db, queue)) {
       if (this.#held.size >= this.#capacity) break;
-      const jobs = await claimJobs(db, queue, due, this.#capacity - this.#held.size);
+      // Half at a time, so that one half runs while the other is stored.
+      const jobs = await claimJobs(db, queue, due, this.#capacity - Math.max(this.#capacity / 2, this.#held.size));
       claimed += jobs.length;
       // Rules are read after the claim, so a job never meets a list that is older than itself.
       if (jobs.length > 0) await this.#start(due.lane, jobs, await readActiveRules(db, context));
@@ -97,7 +98,7 @@ export class JobWorker {
       const known = new Map(
         scores.map((score) => [keyOf({ ...score, trace_id: score.session_key ?? score.trace_id }), score]),
       );
-      for await (const [job, target] of loadTargets(db, lane, jobs, context.metrics)) {
+      for await (const [job, target] of loadTargets(db, jobs, context.metrics)) {
         const rule = rules.find(({ name }) => name === job.rule);
         const budget = rule && job.task ? pacer.backgroundBudget(rule) : (rule?.budget ?? {});
         unstarted.delete(job);

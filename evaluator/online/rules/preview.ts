@@ -10,9 +10,9 @@ import type { Sql } from '../../../store/schema.ts';
 import { findTraces } from '../../../store/traces/trace-reads.ts';
 import { estimateUsage } from '../../judge/estimate.ts';
 import { scoreCase } from '../../metrics/score-case.ts';
-import { caseOf, loadSession } from '../jobs/job-targets.ts';
+import { caseOf, loadSession, readsHistory } from '../jobs/job-targets.ts';
 import { budgetHooks } from '../jobs/run-job.ts';
-import { loadTraces } from '../load-traces.ts';
+import { loadWithHistory } from '../session-history.ts';
 import { type ActivatedRule, alwaysFiltersOf, type RuleContext } from './active-rules.ts';
 import { stepIdsOf } from './select.ts';
 
@@ -74,7 +74,8 @@ async function loadExamples(
   const metrics = rule.metrics.map((name) => registry.resolve(name));
   const { traces } = await findTraces(db, inStatistics(rule.filter), limit);
   const examples = new Map<string | null, Example>();
-  for await (const loaded of loadTraces(db, traces)) {
+  const wantsHistory = rule.scope === 'trace' && metrics.some(readsHistory);
+  for await (const loaded of loadWithHistory(db, traces, () => wantsHistory)) {
     const { summary: trace } = loaded.stored;
     const key = rule.scope === 'session' ? trace.sessionId : trace.traceId;
     if (key === null || examples.has(key)) continue;
@@ -82,7 +83,7 @@ async function loadExamples(
     const cases: Example['cases'] = [];
     for (const spanId of typeof rule.scope === 'object' ? stepIdsOf(loaded.trace, rule.scope.step) : ['']) {
       for (const metric of metrics) {
-        const evalCase = session?.evalCase ?? (await caseOf(db, loaded, spanId, metric));
+        const evalCase = session?.evalCase ?? caseOf(loaded, spanId, metric);
         if (evalCase) cases.push({ metric, evalCase });
       }
     }

@@ -32,7 +32,7 @@ export async function deriveBatch(evaluation: Evaluation, lease: Lease, plan: Ba
   await pacer.refresh(rules);
 
   const deriveChunk = async (chunk: ReadyTrace[], into: Output): Promise<Derivation[]> => {
-    const fragmentsOf = await readFragments(db, { lane, traceIds: idsOf(chunk), since: plan.since }, into);
+    const fragmentsOf = await readFragments(db, { traceIds: idsOf(chunk), since: plan.since }, into);
     const deriveOne = (ready: ReadyTrace): Promise<Derivation> => {
       const feedback = feedbackOf.get(ready.traceId) ?? [];
       // Reprocessing chooses nothing anew: only new spans, feedback and a backfill may start to spend money.

@@ -57,7 +57,7 @@ export async function planBatch(db: Sql, lane: number, timing: Timing): Promise<
   const plan: BatchPlan = { notes, waited, waiting: [], ready: [], deleted, since };
 
   let bytes = 0;
-  for (const [traceId, arrivals] of await readArrivals(db, { lane, traceIds, since })) {
+  for (const [traceId, arrivals] of await readArrivals(db, { traceIds, since })) {
     const stored = versions.get(traceId);
     const changed = stored?.fragmentCount !== arrivals.count;
     const tasks = requestsOf.get(traceId)?.map(({ task }) => task) ?? [];

@@ -1,9 +1,8 @@
-import type { EvalCase } from '../../../model/eval-case.ts';
 import type { Filter } from '../../../model/filter.ts';
 import type { Sql } from '../../../store/schema.ts';
-import { findTraces, getTracesById, type StoredTrace } from '../../../store/traces/trace-reads.ts';
+import { findTraces, getTraces, type StoredTrace } from '../../../store/traces/trace-reads.ts';
 import { sampleTraceIds } from '../../../store/traces/trace-samples.ts';
-import { type LoadedTrace, loadTraces } from '../../online/load-traces.ts';
+import { bytesOf, type LoadedTrace, loadTraces } from '../../online/load-traces.ts';
 import { SessionHistories } from '../../online/session-history.ts';
 
 /** Traces by their ids, or a filter's: all, the newest `limit`, or with a `seed` a sample of that size. */
@@ -13,34 +12,42 @@ export type Extracted = Omit<LoadedTrace, 'trace'> & { historyFromSession: boole
 
 type Pager = (size: number) => Promise<StoredTrace[] | undefined>;
 
+type Page = { traces: Omit<LoadedTrace, 'trace'>[]; bytes: number };
+
 const PAGE = { first: 16, largest: 1000, bytes: 8 * 2 ** 20 };
 
 /**
- * Streams the selected traces, newest first or in the order of the ids, each with its session's history if it recorded
- * none. A page is held until all of it is in order, so each is sized by what the last one weighed.
+ * Streams the selected traces, newest first or in the order of the ids. With `history`, one that recorded none gets its
+ * session's. A page is held whole, so each is sized by what the last one weighed.
  */
-export async function* extract(db: Sql, selection: Selection): AsyncGenerator<Extracted> {
+export async function* extract(db: Sql, selection: Selection, { history = true } = {}): AsyncGenerator<Extracted> {
   const nextPage = await pagerOf(db, selection);
   const histories = new SessionHistories(db);
   let size = PAGE.first;
-  for (let page = await nextPage(size); page; page = await nextPage(size)) {
-    const byId = new Map<string, Omit<LoadedTrace, 'trace'>>();
-    let bytes = 1;
-    for await (const { trace, ...loaded } of loadTraces(db, page)) {
-      byId.set(trace.traceId, loaded);
-      for (const { body } of loaded.fragments) bytes += body.length;
-    }
-    const inOrder = page.flatMap(({ summary }) => byId.get(summary.traceId) ?? []);
-    const cases = await histories.addTo(
-      inOrder.map(({ stored, reconstruction }) => ({ summary: stored.summary, evalCase: reconstruction.evalCase })),
-    );
-    for (const [at, { stored, fragments, reconstruction }] of inOrder.entries()) {
-      const evalCase = cases[at] as EvalCase;
+  for (let page = await loadPage(db, await nextPage(size)); page; ) {
+    const { traces, bytes } = page;
+    size = Math.min(PAGE.largest, size * 4, Math.ceil((size * PAGE.bytes) / (bytes + histories.addedBytes)));
+    // One page is decoded while the database reads for the other. A failure is met when its turn comes, if it does.
+    const next = nextPage(size).then((stored) => loadPage(db, stored));
+    next.catch(() => {});
+    const cases = history ? await histories.addTo(traces) : [];
+    for (const [at, { stored, fragments, reconstruction }] of traces.entries()) {
+      const evalCase = cases[at] ?? reconstruction.evalCase;
       const historyFromSession = evalCase !== reconstruction.evalCase;
       yield { stored, fragments, reconstruction: { ...reconstruction, evalCase }, historyFromSession };
     }
-    size = Math.min(PAGE.largest, size * 4, Math.ceil((size * PAGE.bytes) / (bytes + histories.addedBytes)));
+    page = await next;
   }
+}
+
+async function loadPage(db: Sql, stored: StoredTrace[] | undefined): Promise<Page | undefined> {
+  if (!stored) return undefined;
+  const page: Page = { traces: [], bytes: 1 };
+  for await (const { trace: _trace, ...loaded } of loadTraces(db, stored)) {
+    page.traces.push(loaded);
+    page.bytes += bytesOf(loaded);
+  }
+  return page;
 }
 
 async function pagerOf(db: Sql, selection: Selection): Promise<Pager> {
@@ -63,6 +70,6 @@ function idPager(db: Sql, traceIds: string[]): Pager {
   return async (size) => {
     const ids = traceIds.slice(at, at + size);
     at += size;
-    return ids.length > 0 ? getTracesById(db, ids) : undefined;
+    return ids.length > 0 ? getTraces(db, ids) : undefined;
   };
 }

@@ -32,3 +32,8 @@ export async function* asDatasetRows(
     yield evalCase;
   }
 }
+
+/** Whether `asDatasetRows` has a use for the history. Finding a session's earlier turns can take most of the time. */
+export function needsHistory({ label }: Filter, format: string): boolean {
+  return format !== 'genkit' || label !== undefined;
+}
