@@ -7,6 +7,7 @@ import * as datasets from './005-datasets.ts';
 import * as runs from './006-runs.ts';
 import * as removal from './007-removal.ts';
 import * as limits from './008-limits.ts';
+import * as unbinnedDays from './009-unbinned-days.ts';
 
 /** Applied in order of name, forward only. */
 export const MIGRATIONS: Record<string, Migration> = {
@@ -18,4 +19,5 @@ export const MIGRATIONS: Record<string, Migration> = {
   '006-runs': runs,
   '007-removal': removal,
   '008-limits': limits,
+  '009-unbinned-days': unbinnedDays,
 };

@@ -3,7 +3,7 @@ import { LOCKS } from '../connection/migrate.ts';
 import { avoidSorting } from '../connection/planner.ts';
 import { skipSync } from '../queue/lanes.ts';
 import type { Sql } from '../schema.ts';
-import { SCORE_COLUMNS } from '../traces/score-columns.ts';
+import { OUTCOMES, SCORE_COLUMNS } from '../traces/score-columns.ts';
 
 // A change to traces appends deltas in its own transaction, one compactor folds them into rows by minute, hour and day, and
 // reads add what is not yet folded. What a trace contributes is defined once, here, for deltas and for scans alike.
@@ -21,18 +21,22 @@ const BUCKET = `date_bin(case when started_at > ${RECENT} then interval '1 minut
 /** After the name of a grain, marks its rows that add up all dimensions. A read that names none takes those few. */
 export const OVERALL = ' overall';
 
+/** The grain of the rows that add up each day's traffic whatever its latency, for lists of flows and versions. */
+export const UNBINNED_DAY = 'day unbinned';
+
 export type Rollup<Key extends string = string, Sum extends string = string> = {
   name: string;
-  source: string;
+  /** What each trace gives, as a select list on `traces`, for the keys and sums to be computed from. */
+  inputs: string[];
   /** The columns that rows are told apart by, beside time and the dimensions, and how each is computed. */
   keys: Record<Key, string>;
-  /** The columns that add up, and each source row's part in them. The first counts the rows. */
+  /** The columns that add up, and each input row's part in them. The first counts the rows. */
   sums: Record<Sum, string>;
 };
 
 export const TRAFFIC = {
   name: 'traffic',
-  source: 'traces',
+  inputs: ['duration_ms', 'error', 'input_tokens', 'output_tokens', 'cost_usd'],
   keys: { latency_bin: `floor(ln(greatest(duration_ms, 1)) * ${LATENCY_BINS_PER_OCTAVE / Math.LN2})::int2` },
   sums: {
     traces: '1',
@@ -47,9 +51,8 @@ export const TRAFFIC = {
 
 export const SCORES = {
   name: 'score',
-  // Unnested in a select list, where Postgres does not first store each array's rows.
-  source: `traces, lateral (select ${SCORE_COLUMNS.map((column) => `unnest(${column})`)})
-    as score(metric, metric_version, outcome, x, w)`,
+  // In the select list of the scan itself, Postgres can unnest them in parallel.
+  inputs: ['metric', 'metric_version', 'outcome', 'x', 'w'].map((name, i) => `unnest(${SCORE_COLUMNS[i]}) as ${name}`),
   keys: {
     metric: 'metric',
     metric_version: 'metric_version',
@@ -58,6 +61,9 @@ export const SCORES = {
   },
   sums: { n: '1', w: 'w', wx: 'w * x', w2: 'w * w', w2x: 'w * w * x', w2x2: 'w * w * x * x' },
 } satisfies Rollup;
+
+/** Holds for the rows of `SCORES` that sum values, and not skips, failures or placeholders. */
+export const HAS_VALUE = sql<boolean>`outcome >= ${sql.lit(OUTCOMES.scored)}`;
 
 const ROLLUPS: Rollup[] = [TRAFFIC, SCORES];
 
@@ -71,13 +77,16 @@ export async function appendDeltas(
   rollups = ROLLUPS,
 ): Promise<void> {
   await avoidSorting(trx);
-  for (const { name, source, keys, sums } of rollups) {
-    const groups = list(['lane', BUCKET, ...DIMENSIONS, ...Object.values(keys)]);
+  for (const { name, inputs, keys, sums } of rollups) {
+    const slice = ['lane', 'bucket', ...DIMENSIONS];
+    const groups = list([...slice, ...Object.values(keys)]);
     await sql`
-      insert into ${sql.table(`${name}_deltas`)}
-        (${list(['lane', 'bucket', ...DIMENSIONS, ...Object.keys(keys), ...Object.keys(sums), 'first_at'])})
+      insert into ${sql.table(`${name}_deltas`)} (${list([...slice, ...Object.keys(keys), ...Object.keys(sums), 'first_at'])})
       select ${groups}, ${list(Object.values(sums).map((part) => `${sign} * sum(${part})`))}, min(started_at)
-      from ${sql.raw(source)} where production and ${condition} group by ${groups}`.execute(trx);
+      from (
+        select ${list(['lane', 'started_at', `${BUCKET} as bucket`, ...DIMENSIONS, ...inputs])}
+        from traces where production and ${condition}
+      ) inputs group by ${groups}`.execute(trx);
   }
 }
 
@@ -91,6 +100,8 @@ export async function foldDeltas(db: Sql): Promise<void> {
   for (const { name, keys, sums } of ROLLUPS) {
     const [series, totals] = [[...DIMENSIONS, ...Object.keys(keys)], Object.keys(sums)];
     const overall = [...DIMENSIONS.map(() => 'null'), ...Object.keys(keys)];
+    const unbinned = sql`
+      union all select ' unbinned', bucket, ${list([...DIMENSIONS, 'null', ...totals, 'first_at'])} from by_series`;
     const summed = list([...totals.map((total) => `sum(${total}) as ${total}`), 'min(first_at) as first_at']);
     await db.transaction().execute(async (trx) => {
       const { rows } = await sql<{ mine: boolean }>`select pg_try_advisory_xact_lock(${LOCKS.fold}) as mine`.execute(
@@ -105,13 +116,14 @@ export async function foldDeltas(db: Sql): Promise<void> {
           by_series as (select bucket, ${list(series)}, ${summed} from moved group by bucket, ${list(series)}),
           buckets as (
             select '' as kind, * from by_series
-            union all select ${sql.lit(OVERALL)}, bucket, ${list(overall)}, ${list([...totals, 'first_at'])} from by_series)
+            union all select ${sql.lit(OVERALL)}, bucket, ${list(overall)}, ${list([...totals, 'first_at'])} from by_series
+            ${name === TRAFFIC.name ? unbinned : sql``})
         insert into ${sql.table(`${name}_rollups`)} as known (grain, bucket, series, ${list([...series, ...totals])}, first_at)
         select grain || kind, date_bin(('1 ' || grain)::interval, bucket, 'epoch'),
           left(encode(sha256(convert_to(row(${list(series)})::text, 'UTF8')), 'hex'), 32)::uuid,
           ${list(series)}, ${summed}
         from buckets, (values ('minute'), ('hour'), ('day')) grains(grain)
-        where grain <> 'minute' or bucket > ${sql.raw(RECENT)}
+        where (grain <> 'minute' or bucket > ${sql.raw(RECENT)}) and (grain = 'day' or kind <> ' unbinned')
         group by 1, 2, ${list(series)}
         on conflict (grain, bucket, series) do update
         set first_at = least(known.first_at, excluded.first_at), ${list(totals.map((total) => `${total} = known.${total} + excluded.${total}`))}`.execute(

@@ -74,6 +74,6 @@ describeEngines('statistics of the last hours', (engine) => {
     await sql`update traffic_rollups set bucket = bucket - interval '100 days'`.execute(server.db);
     await pruneMinutes(server.db);
     const { rows } = await sql`select distinct grain from traffic_rollups order by 1`.execute(server.db);
-    expect(rows.map(({ grain }) => grain)).toEqual(['day', 'day overall', 'hour', 'hour overall']);
+    expect(rows.map(({ grain }) => grain)).toEqual(['day', 'day overall', 'day unbinned', 'hour', 'hour overall']);
   });
 });

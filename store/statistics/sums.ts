@@ -6,7 +6,7 @@ import { avoidSorting } from '../connection/planner.ts';
 import type { Sql } from '../schema.ts';
 import { all, matchesFilter } from '../traces/filter-sql.ts';
 import { storedName } from '../traces/trace-writes.ts';
-import { DIMENSIONS, holdOffFolds, MINUTES_KEPT_MS, OVERALL, type Rollup } from './rollups.ts';
+import { DIMENSIONS, holdOffFolds, MINUTES_KEPT_MS, OVERALL, type Rollup, TRAFFIC, UNBINNED_DAY } from './rollups.ts';
 
 export type SumQuery<Key extends string> = {
   filter: Filter;
@@ -14,6 +14,8 @@ export type SumQuery<Key extends string> = {
   keys: Key[];
   /** Values that some of the rollup's keys must have. */
   only?: Record<string, string | undefined>;
+  /** Any other condition on those keys. */
+  condition?: RawBuilder<boolean>;
   groupBy?: GroupBy[];
   /** Leaves out the traces that have a value for `by`, and none of these. */
   among?: { by: GroupBy; values: (string | null)[] };
@@ -36,7 +38,7 @@ const END_OF_TIME = Date.UTC(3000, 0);
 export async function readSums<Key extends string, Sum extends string>(
   db: Sql,
   rollup: Rollup<Key, Sum>,
-  { filter, keys, only = {}, groupBy = [], among, periodStarts }: SumQuery<Key>,
+  { filter, keys, only = {}, condition, groupBy = [], among, periodStarts }: SumQuery<Key>,
 ): Promise<SumRow<Sum>[]> {
   const { from, to, llm, production, ...conditions } = inStatistics(filter);
   if (llm === false) return [];
@@ -46,27 +48,32 @@ export async function readSums<Key extends string, Sum extends string>(
   const keyConditions = Object.entries(only).flatMap(([key, value]) =>
     value === undefined ? [] : sql<boolean>`${sql.ref(key)} = ${storedName(value)}`,
   );
-  if (among)
-    keyConditions.push(
-      sql`coalesce(${columnOf(among.by)} = any(${among.values}::text[]), ${columnOf(among.by)} is null)`,
-    );
-  const part = (
-    source: string,
-    time: string,
-    spans: Span[],
-    computed: boolean,
-    extra = sql``,
-  ): RawBuilder<unknown> => sql`
-    select ${sql.join([
-      sql`${starts ? sql`width_bucket(${sql.ref(time)}, ${starts}::timestamptz[]) - 1` : sql`0`} as period`,
+  if (condition) keyConditions.push(condition);
+  const sliceConditions = [matchesFilter(conditions)];
+  if (among) {
+    const column = columnOf(among.by);
+    sliceConditions.push(sql`coalesce(${column} = any(${among.values}::text[]), ${column} is null)`);
+  }
+  const groupNames = groups.map((_, i) => `group${i}`);
+  const part = (table: string, spans: Span[], extra = sql<boolean>`true`): RawBuilder<unknown> => {
+    const computed = table === 'traces';
+    const time = sql.ref(computed ? 'started_at' : 'bucket');
+    const during = spans.map(([start, end]) => sql`${time} >= ${new Date(start)} and ${time} < ${new Date(end)}`);
+    const inputs = [
+      sql`${starts ? sql`width_bucket(${time}, ${starts}::timestamptz[]) - 1` : sql`0`} as period`,
       ...groups.map((group, i) => sql`${group} as ${sql.ref(`group${i}`)}`),
-      ...keys.map((key) => sql.raw(`${computed ? rollup.keys[key] : key} as ${key}`)),
-      ...sums.map((sum) => sql.raw(`(${computed ? rollup.sums[sum] : sum})::float8 as ${sum}`)),
-    ])}
-    from ${sql.raw(source)} where ${all([matchesFilter(conditions), ...keyConditions])} ${extra} and (${sql.join(
-      spans.map(([start, end]) => sql`${sql.ref(time)} >= ${new Date(start)} and ${sql.ref(time)} < ${new Date(end)}`),
-      sql` or `,
-    )})`;
+      sql.raw((computed ? rollup.inputs : [...Object.keys(rollup.keys), ...sums]).join()),
+    ];
+    const outputs = [
+      ...keys.map((key) => `${computed ? rollup.keys[key] : key} as ${key}`),
+      ...sums.map((sum) => `(${computed ? rollup.sums[sum] : sum})::float8 as ${sum}`),
+    ];
+    return sql`
+      select ${sql.raw(['period', ...groupNames, ...outputs].join())} from (
+        select ${sql.join(inputs)} from ${sql.table(table)}
+        where ${all([...sliceConditions, extra])} and (${sql.join(during, sql` or `)})
+      ) inputs where ${all(keyConditions)}`;
+  };
 
   const whole: Span = [from === undefined ? 0 : +toDate(from), to === undefined ? END_OF_TIME : +toDate(to)];
   const used = [
@@ -79,19 +86,20 @@ export async function readSums<Key extends string, Sum extends string>(
     ? await coverKept(db, whole, periodStarts ?? [])
     : { scan: [whole], minute: [], hour: [], day: [] };
   const folded = merge(Object.values(grains).flat());
-  const kind = used.length === 0 ? OVERALL : '';
+  const storedGrain = (grain: string): string => {
+    if (used.length === 0) return grain + OVERALL;
+    return grain === 'day' && rollup.name === TRAFFIC.name && keys.length === 0 ? UNBINNED_DAY : grain;
+  };
   const parts = [
-    scan.length > 0 && part(rollup.source, 'started_at', scan, true, sql`and ${matchesFilter({ llm, production })}`),
+    scan.length > 0 && part('traces', scan, matchesFilter({ llm, production })),
     ...Object.entries(grains).map(
       ([grain, spans]) =>
-        spans.length > 0 &&
-        part(`${rollup.name}_rollups`, 'bucket', spans, false, sql`and grain = ${sql.lit(grain + kind)}`),
+        spans.length > 0 && part(`${rollup.name}_rollups`, spans, sql`grain = ${sql.lit(storedGrain(grain))}`),
     ),
-    folded.length > 0 && part(`${rollup.name}_deltas`, 'bucket', folded, false),
+    folded.length > 0 && part(`${rollup.name}_deltas`, folded),
   ].filter((query) => query !== false);
   if (parts.length === 0) return [];
 
-  const groupNames = groups.map((_, i) => `group${i}`);
   const query = sql<SumRow<Sum>>`
     select ${sql.raw(['period', `array[${groupNames}]::text[] as group`, ...keys, ...sums.map((sum) => `sum(${sum}) as ${sum}`)].join())}
     from (${sql.join(parts, sql` union all `)}) parts

@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import type { FilterValues } from '../../model/api/filter-values.ts';
 import type { Sql } from '../schema.ts';
-import { DIMENSIONS } from '../statistics/rollups.ts';
+import { DIMENSIONS, UNBINNED_DAY } from '../statistics/rollups.ts';
 
 type Key = Exclude<keyof FilterValues, 'firstMs'>;
 
@@ -11,7 +11,7 @@ export async function readFilterValues(db: Sql): Promise<FilterValues> {
   const { rows } = await sql<{ key: Key; value: string }>`
     with slices as (
       select ${dimensions}, sum(traces) as uses from (
-        select ${dimensions}, traces from traffic_rollups where grain = 'day'
+        select ${dimensions}, traces from traffic_rollups where grain = ${UNBINNED_DAY}
         union all select ${dimensions}, traces from traffic_deltas
       ) both_tables group by ${dimensions}
     ), latest as (

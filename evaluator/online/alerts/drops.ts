@@ -2,7 +2,7 @@ import { EXTERNAL_VERSION } from '../../../model/score.ts';
 import { versionOf } from '../../metrics/score-case.ts';
 import { hasRecovered } from '../../stats/drop.ts';
 import { lookBack } from '../../stats/periods.ts';
-import { describeFault, type Watch, watchPeriods, watchVersions } from '../insights/problems.ts';
+import { describeFault, readHistory, type Watch, watchPeriods, watchVersions } from '../insights/problems.ts';
 import type { Series } from '../insights/series.ts';
 import { metricBehind } from '../read-stats.ts';
 import { type Check, type Reading, sliceKeyOf } from './reading.ts';
@@ -18,7 +18,9 @@ export async function readDrops({ db, registry, models, alert, latest, now }: Ch
   };
   // A fall that was reported and has healed is not found again.
   const resolvedMsOf = (series: Series): number => latest.get(sliceKeyOf(series))?.incident.resolvedMs ?? 0;
-  const watched = await (alert.drop === 'version' ? watchVersions : watchPeriods)(watch, resolvedMsOf);
+  const byVersion = alert.drop === 'version';
+  const history = await readHistory(watch, { byVersion });
+  const watched = await (byVersion ? watchVersions : watchPeriods)(watch, history, resolvedMsOf);
   // An older version of a metric gets no more scores, so it could never be seen to recover.
   const metric = metricBehind(registry, alert.metric);
   const current = watched.filter(

@@ -4,11 +4,20 @@ import type { Sql } from '../../../store/schema.ts';
 import { countToolFailures, findMostFailing } from '../../../store/statistics/problems.ts';
 import { TRAFFIC } from '../../../store/statistics/rollups.ts';
 import { readSums } from '../../../store/statistics/sums.ts';
-import { getTracesById } from '../../../store/traces/trace-reads.ts';
+import { getTraces } from '../../../store/traces/trace-reads.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';
 import { estimateShare } from '../../stats/interval.ts';
 import { busiest } from '../read-stats.ts';
-import { describeFault, type Watch, type Watched, watchPeers, watchPeriods, watchVersions } from './problems.ts';
+import {
+  describeFault,
+  readHistory,
+  type Watch,
+  type Watched,
+  watchPeers,
+  watchPeriods,
+  watchVersions,
+} from './problems.ts';
+import { readSeriesSums, type SeriesSums } from './series.ts';
 
 const MAX_PROBLEMS = 6;
 /** Flows, and models. Alerts watch them all, but nobody waits for those. */
@@ -24,14 +33,18 @@ export async function readAttention(db: Sql, registry: MetricRegistry, given: Fi
   const traffic = await readSums(db, TRAFFIC, { filter: days, keys: [], groupBy: ['flow', 'model'] });
   const byModel = traffic.map(({ group, traces }) => ({ group: group.slice(1), traces }));
   const watch: Watch = { db, registry, filter, by: ['flow'], among: busiest(traffic, 'flow', MAX_WATCHED), now };
-  const [tools, worstIds, ...watched] = await Promise.all([
+  const [tools, worstIds, history, [flows, models]] = await Promise.all([
     countToolFailures(db, filter),
     findMostFailing(db, filter, 5),
-    watchVersions(watch),
-    watchPeriods(watch, () => from),
-    watchPeers(watch, from),
-    watchPeers({ ...watch, by: ['model'], among: busiest(byModel, 'model', MAX_WATCHED) }, from),
+    readHistory(watch, { byVersion: true }),
+    readPeers(watch, from, busiest(byModel, 'model', MAX_WATCHED)),
   ]);
+  const watched = [
+    await watchVersions(watch, history),
+    watchPeriods(watch, history, () => from),
+    watchPeers(flows, 'flow', registry),
+    watchPeers(models, 'model', registry),
+  ];
 
   // One cause shows in several ways, and the first is the most useful: a release, then a time, then a bare difference.
   const faults = new Map<string, Required<Watched>>();
@@ -44,12 +57,24 @@ export async function readAttention(db: Sql, registry: MetricRegistry, given: Fi
     if (fault && !explained && !faults.has(key)) faults.set(key, { series, exposure, fault });
   }
   const gravest = [...faults.values()].slice(0, MAX_PROBLEMS);
-  const worst = await getTracesById(db, worstIds);
+  const worst = await getTraces(db, worstIds);
   return {
     problems: await Promise.all(gravest.map(({ series, fault }) => describeFault(watch, series, fault))),
     failingTools: tools.map((tool) => ({ ...tool, failureRate: estimateShare(tool.failed, tool.traces) })),
     worstTraces: worst.map(({ summary }) => summary),
   };
+}
+
+/** The sums by flow and those by model. One read gives both, unless some flows or models are left out. */
+function readPeers(
+  { db, filter, among: flows }: Watch,
+  from: number,
+  models: Watch['among'],
+): Promise<[SeriesSums, SeriesSums]> {
+  const read = (by: Watch['by'], among?: Watch['among']): Promise<SeriesSums> =>
+    readSeriesSums(db, { filter, by, among, periodStarts: [from] });
+  if (flows || models) return Promise.all([read(['flow'], flows), read(['model'], models)]);
+  return read(['flow', 'model']).then((both) => [both, both]);
 }
 
 function gapOf({ fault }: Watched): number {

@@ -10,7 +10,15 @@ import { type Exposure, exposureOf, findDrop, levelOf, strengthOfDrop } from '..
 import { addSums, emptySums, type Sums, subtractSums } from '../../stats/interval.ts';
 import { lookBack } from '../../stats/periods.ts';
 import { metricBehind } from '../read-stats.ts';
-import { measured, readSeries, type Series, type SeriesQuery, totalOf } from './series.ts';
+import {
+  measured,
+  readSeriesSums,
+  type Series,
+  type SeriesQuery,
+  type SeriesSums,
+  seriesIn,
+  totalOf,
+} from './series.ts';
 
 /** A slice that is watched, and what is wrong with it, if anything. `level` is where its values should be. */
 export type Watched = {
@@ -21,9 +29,20 @@ export type Watched = {
 
 export type Watch = Omit<SeriesQuery, 'periodStarts'> & { db: Sql; registry: MetricRegistry; now: number };
 
+/** The last two weeks of each slice. `watchVersions` needs them `byVersion`, which serves `watchPeriods` too. */
+export function readHistory(watch: Watch, { byVersion }: { byVersion: boolean }): Promise<SeriesSums> {
+  const by = byVersion ? withVersion(watch.by) : watch.by;
+  return readSeriesSums(watch.db, { ...watch, by, periodStarts: lookBack(watch.now) });
+}
+
+function withVersion(by: GroupBy[]): GroupBy[] {
+  return [...new Set<GroupBy>(['service', ...by, 'version'])];
+}
+
 /** Compares each slice with its own last two weeks. `earliestOf` gives the first time at which a fall may begin. */
-export async function watchPeriods(watch: Watch, earliestOf: (series: Series) => number): Promise<Watched[]> {
-  const { all, periodStarts } = await readHistory(watch, watch.by);
+export function watchPeriods(watch: Watch, history: SeriesSums, earliestOf: (series: Series) => number): Watched[] {
+  const { periodStarts } = history;
+  const all = seriesIn(history, watch.by, watch.registry);
   return all.map((series) => {
     const exposure = exposureOf(series.periods, periodStarts, watch.now, all.length);
     const earliest = periodStarts.findIndex((start) => start >= earliestOf(series));
@@ -39,9 +58,11 @@ export async function watchPeriods(watch: Watch, earliestOf: (series: Series) =>
 /** Compares the latest version of each service with the one before it, slice by slice, from `earliestOf` on. */
 export async function watchVersions(
   watch: Watch,
+  history: SeriesSums,
   earliestOf: (series: Series) => number = () => 0,
 ): Promise<Watched[]> {
-  const { all, periodStarts } = await readHistory(watch, [...new Set<GroupBy>(['service', ...watch.by, 'version'])]);
+  const { periodStarts } = history;
+  const all = seriesIn(history, withVersion(watch.by), watch.registry);
   const releases = await readReleases(watch.db, watch.filter);
   const rankOf = ({ slice }: Series): number =>
     releases.findIndex(({ service, version }) => service === slice.service && version === slice.version);
@@ -63,9 +84,10 @@ export async function watchVersions(
   });
 }
 
-/** Compares each slice with all the others together, from `fromMs` on. */
-export async function watchPeers({ db, registry, filter, by, among }: Watch, fromMs: number): Promise<Watched[]> {
-  const all = await readSeries(db, registry, { filter, by, among, periodStarts: [fromMs] });
+/** Compares each slice with all the others together. */
+export function watchPeers(sums: SeriesSums, by: GroupBy, registry: MetricRegistry): Watched[] {
+  const [fromMs] = sums.periodStarts;
+  const all = seriesIn(sums, [by], registry);
   return [...groupBy(all, ({ metric, version }) => `${metric}\0${version}`).values()].flatMap((peers) => {
     const whole = peers.reduce((sums, series) => addSums(sums, totalOf(series)), emptySums());
     return peers.map((series): Watched => {
@@ -83,14 +105,6 @@ function faultAgainst(
 ): { before: Sums; after: Sums; level: number } | undefined {
   const after = totalOf(series);
   return strengthOfDrop(before, after, exposure) >= 1 ? { before, after, level: levelOf(before) } : undefined;
-}
-
-async function readHistory(
-  { db, registry, filter, among, metric, now }: Watch,
-  by: GroupBy[],
-): Promise<{ all: Series[]; periodStarts: number[] }> {
-  const periodStarts = lookBack(now);
-  return { all: await readSeries(db, registry, { filter, by, among, metric, periodStarts }), periodStarts };
 }
 
 /** Puts a fault into words, and finds its worst traces. */

@@ -4,7 +4,7 @@ import type { Filter } from '../../../model/filter.ts';
 import { groupBy } from '../../../model/group-by.ts';
 import type { Metric } from '../../../model/metric.ts';
 import type { Sql } from '../../../store/schema.ts';
-import { SCORES } from '../../../store/statistics/rollups.ts';
+import { HAS_VALUE, SCORES } from '../../../store/statistics/rollups.ts';
 import { readSums, type SumQuery } from '../../../store/statistics/sums.ts';
 import { OUTCOMES } from '../../../store/traces/score-columns.ts';
 import type { MetricRegistry } from '../../metrics/registry.ts';
@@ -25,35 +25,43 @@ export type SeriesQuery = Pick<SumQuery<never>, 'among'> & {
   metric?: string;
 };
 
-/** Pass rates, or for a metric that gives no verdicts its mean. One with neither verdicts nor a range is left out. */
-export async function readSeries(db: Sql, registry: MetricRegistry, query: SeriesQuery): Promise<Series[]> {
+/** Sums from which series can be made by any part of `by`. */
+export type SeriesSums = Pick<SeriesQuery, 'by' | 'periodStarts'> & { rows: ScoreRow[] };
+
+export async function readSeriesSums(db: Sql, query: SeriesQuery): Promise<SeriesSums> {
   const { filter, by, among, periodStarts, metric } = query;
   const rows = (await readSums(db, SCORES, {
     filter: { ...filter, from: periodStarts[0] },
     keys: ['metric', 'metric_version', 'outcome'],
     only: { metric },
+    condition: HAS_VALUE,
     groupBy: by,
     among,
     periodStarts,
   })) as ScoreRow[];
-  const valued = rows.filter(({ outcome }) => outcome >= OUTCOMES.scored);
-  return [...groupBy(valued, (row) => JSON.stringify([row.metric, row.metric_version, row.group])).values()].flatMap(
-    (part) => {
-      const { metric: name, metric_version: version, group } = part[0] as ScoreRow;
-      const measure = part.some(({ outcome }) => outcome > OUTCOMES.scored) ? 'passRate' : 'mean';
-      const scale = measure === 'passRate' ? UNIT : scaleOf(metricBehind(registry, name), part);
-      if (!scale) return [];
-      const [worst, best] = scale;
-      const periods = periodStarts.map(() => NO_VALUES);
-      for (const row of part) {
-        const sums =
-          measure === 'passRate' ? passSums([row]) : rescale(row, 1 / (best - worst), -worst / (best - worst));
-        periods[row.period] = addSums(addSums(emptySums(), periods[row.period] as Sums), sums);
-      }
-      const slice = Object.fromEntries(by.map((key, i) => [key, group[i] ?? null]));
-      return { metric: name, version, measure, slice, periods, scale };
-    },
-  );
+  return { by, periodStarts, rows };
+}
+
+/** Pass rates, or for a metric that gives no verdicts its mean. One with neither verdicts nor a range is left out. */
+export function seriesIn(sums: SeriesSums, by: GroupBy[], registry: MetricRegistry): Series[] {
+  const places = by.map((key) => sums.by.indexOf(key));
+  const groupOf = ({ group }: ScoreRow): (string | null)[] => places.map((place) => group[place] ?? null);
+  const parts = groupBy(sums.rows, (row) => JSON.stringify([row.metric, row.metric_version, groupOf(row)]));
+  return [...parts.values()].flatMap((part) => {
+    const first = part[0] as ScoreRow;
+    const measure = part.some(({ outcome }) => outcome > OUTCOMES.scored) ? 'passRate' : 'mean';
+    const scale = measure === 'passRate' ? UNIT : scaleOf(metricBehind(registry, first.metric), part);
+    if (!scale) return [];
+    const [worst, best] = scale;
+    const periods = sums.periodStarts.map(() => NO_VALUES);
+    for (const row of part) {
+      const added =
+        measure === 'passRate' ? passSums([row]) : rescale(row, 1 / (best - worst), -worst / (best - worst));
+      periods[row.period] = addSums(addSums(emptySums(), periods[row.period] as Sums), added);
+    }
+    const slice = Object.fromEntries(groupOf(first).map((value, i) => [by[i], value]));
+    return { metric: first.metric, version: first.metric_version, measure, slice, periods, scale };
+  });
 }
 
 /** Shared by all empty periods, which are most of a quiet slice's. */
