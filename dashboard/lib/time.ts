@@ -1,5 +1,4 @@
 import { useSearch } from '@tanstack/react-router';
-import { useMemo } from 'react';
 import type { Search } from './url-state.ts';
 
 export const MINUTE = 60_000;
@@ -25,9 +24,13 @@ export type Clock = {
   fromInput(value: string): number;
 };
 
+/** Making one takes milliseconds, and every row of a list asks for it. */
+const clocks = new Map<string | undefined, Clock>();
+
 export function useClock(): Clock {
   const zone = useSearch({ strict: false, select: (search: Search) => search.tz });
-  return useMemo(() => clockOf(zone), [zone]);
+  if (!clocks.has(zone)) clocks.set(zone, clockOf(zone));
+  return clocks.get(zone) as Clock;
 }
 
 export function clockOf(zone = LOCAL_ZONE): Clock {

@@ -9,6 +9,7 @@ export type Release = z.infer<typeof releaseSchema>;
 
 const attentionSchema = z.object({
   problems: z.array(problemSchema).describe('Slices that are significantly worse or have dropped, the gravest first'),
+  busiestOnly: z.int().nullable().describe('If there are more flows or models, how many of the busiest were looked at'),
   failingTools: z
     .array(z.object({ tool: z.string(), traces: z.int(), failed: z.int(), failureRate: estimateSchema }))
     .describe('Among the latest 3,000 traces: how many called each tool, and in how many it failed'),

@@ -29,9 +29,13 @@ export function NeedsAttention(): ReactNode {
   });
   return (
     <Loaded query={query} loading={<Loading rows={1} height={220} />}>
-      {({ problems, failingTools, worstTraces }) => (
+      {({ problems, busiestOnly, failingTools, worstTraces }) => (
         <div className={classes.attention}>
-          <Panel title="Needs attention" flush>
+          <Panel
+            title="Needs attention"
+            note={busiestOnly !== null && `Among the ${busiestOnly} busiest flows and models`}
+            flush
+          >
             <ul className={classes.rows}>
               {problems.map((problem) => (
                 <ProblemRow key={JSON.stringify([problem.metric, problem.slice])} problem={problem} />

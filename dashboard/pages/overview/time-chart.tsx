@@ -2,10 +2,12 @@ import { useNavigate } from '@tanstack/react-router';
 import { type ReactNode, type RefObject, useEffect, useRef } from 'react';
 import { CartesianGrid, ComposedChart, ReferenceLine, Tooltip, XAxis, YAxis, type YAxisProps } from 'recharts';
 import type { Filter } from '../../../model/filter.ts';
+import { Loading } from '../../components/states.tsx';
 import { useScope } from '../../lib/scope.ts';
 import { type Clock, DAY, useClock } from '../../lib/time.ts';
 import classes from './overview.module.css';
 import type { Period } from './use-series.ts';
+import { useTurn } from './use-turn.ts';
 
 /** A moment to mark, such as a release. */
 export type Marker = { atMs: number; label: string };
@@ -22,6 +24,7 @@ type TimeChartProps = {
   children: ReactNode;
 };
 
+const HEIGHT = 124;
 const TICK = { fontSize: 11, fill: 'var(--mantine-color-dimmed)' };
 const MAX_LABELLED_MARKERS = 4;
 
@@ -31,6 +34,8 @@ export function TimeChart({ label, periods, markers, axis, describe, filter, chi
   const scope = useScope();
   const navigate = useNavigate();
   const active = useRef<Period>(undefined);
+  const isDrawn = useTurn();
+  if (!isDrawn) return <Loading rows={1} height={HEIGHT} />;
   const [from, to] = [periods[0]?.fromMs ?? 0, periods.at(-1)?.toMs ?? 0];
   const open = (): void => {
     if (!active.current) return;
@@ -44,7 +49,7 @@ export function TimeChart({ label, periods, markers, axis, describe, filter, chi
       <ComposedChart
         responsive
         width="100%"
-        height={124}
+        height={HEIGHT}
         data={periods}
         margin={{ top: 17, right: 4, bottom: 0, left: 0 }}
         aria-label={`${label} over time`}

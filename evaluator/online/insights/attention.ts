@@ -33,11 +33,12 @@ export async function readAttention(db: Sql, registry: MetricRegistry, given: Fi
   const traffic = await readSums(db, TRAFFIC, { filter: days, keys: [], groupBy: ['flow', 'model'] });
   const byModel = traffic.map(({ group, traces }) => ({ group: group.slice(1), traces }));
   const watch: Watch = { db, registry, filter, by: ['flow'], among: busiest(traffic, 'flow', MAX_WATCHED), now };
+  const busiestModels = busiest(byModel, 'model', MAX_WATCHED);
   const [tools, worstIds, history, [flows, models]] = await Promise.all([
     countToolFailures(db, filter),
     findMostFailing(db, filter, 5),
     readHistory(watch, { byVersion: true }),
-    readPeers(watch, from, busiest(byModel, 'model', MAX_WATCHED)),
+    readPeers(watch, from, busiestModels),
   ]);
   const watched = [
     await watchVersions(watch, history),
@@ -60,6 +61,7 @@ export async function readAttention(db: Sql, registry: MetricRegistry, given: Fi
   const worst = await getTraces(db, worstIds);
   return {
     problems: await Promise.all(gravest.map(({ series, fault }) => describeFault(watch, series, fault))),
+    busiestOnly: watch.among || busiestModels ? MAX_WATCHED : null,
     failingTools: tools.map((tool) => ({ ...tool, failureRate: estimateShare(tool.failed, tool.traces) })),
     worstTraces: worst.map(({ summary }) => summary),
   };
