@@ -25,9 +25,13 @@ function slice(seed: string, count: number, spreadMs: number): Load {
   return loadOf(batches);
 }
 
-/** Sends `count` traces that cover the last 30 days, oldest first, and waits until all are scored. */
-export async function fill(server: Server, seed: string, count: number): Promise<void> {
-  const rounds = Math.ceil(count / DISTINCT_TRACES);
+/** Sends `count` traces that cover the last 30 days, oldest first, and waits until all are scored. Each round adds a turn to each session. */
+export async function fill(
+  server: Server,
+  seed: string,
+  count: number,
+  rounds = Math.ceil(count / DISTINCT_TRACES),
+): Promise<void> {
   const load = slice(seed, Math.ceil(count / rounds), PERIOD_MS / rounds);
   const before = await drained(server);
   for (let left = rounds - 1; left >= 0; left--) {

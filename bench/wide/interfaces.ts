@@ -14,6 +14,8 @@ import { words } from './shapes.ts';
 import { RULE, type Stock, subjectsOf, TARGET } from './stock.ts';
 
 const TRACES_A_ROW = 20;
+/** Of a session, at both sizes. Otherwise the larger would also have more history for each trace. */
+const TURNS = 5;
 
 export async function interfaceCases(run: Run): Promise<Figure[]> {
   const folder = newFolder(run);
@@ -24,7 +26,7 @@ export async function interfaceCases(run: Run): Promise<Figure[]> {
     await server.api.createRule({
       body: { name: RULE, metrics: ['bleu'], filter: { flow: 'rag' }, sample: { rate: 0.01 } },
     });
-    await fill(server, run.seed, traces);
+    await fill(server, run.seed, traces, TURNS);
     const rows = Math.ceil(traces / TRACES_A_ROW);
     const stock: Stock = { folder, traces, rows, file: join(folder, 'rows.jsonl'), dataset: `rows-${traces}` };
     const row = (): string =>
