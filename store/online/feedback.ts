@@ -7,7 +7,7 @@ import { laneOf, ofTraces } from '../queue/lanes.ts';
 import { copyOfNotes } from '../queue/notes.ts';
 import type { Sql } from '../schema.ts';
 import { matchesFilter } from '../traces/filter-sql.ts';
-import { OUTCOMES } from '../traces/score-columns.ts';
+import { OUTCOMES, UNNEST_SCORES, UNNESTED } from '../traces/score-columns.ts';
 
 export type FeedbackRow = {
   trace_id: string;
@@ -108,14 +108,14 @@ export type VerdictPair = {
 /** Metrics' verdicts beside the majority of reviewers' labels, the latest first. A tie is left out. */
 export async function readVerdictPairs(db: Sql, filter: Filter, labelName: string | undefined): Promise<VerdictPair[]> {
   const { rows } = await sql<VerdictPair>`
-    select trace_id as "traceId", metric, metric_version as version, label_name as label,
+    select trace_id as "traceId", metric, ${sql.raw(UNNESTED.version)} as version, label_name as label,
       outcome = ${sql.lit(OUTCOMES.passed)} as judge, share > 0.5 as human
     from (
       select trace_id, lane, name as label_name, avg(value) as share from feedback
       where source = 'reviewer' and passed is not null and ${labelName === undefined ? sql`true` : sql`name = ${labelName}`}
       group by trace_id, lane, name
     ) labels join traces using (trace_id, lane),
-      unnest(score_metrics, score_versions, score_outcomes) as score(metric, metric_version, outcome)
+      lateral (select ${sql.raw(UNNEST_SCORES.join())}) score
     where share <> 0.5 and outcome >= ${sql.lit(OUTCOMES.notPassed)} and ${matchesFilter(filter)} and
       ${labelName === undefined ? sql`metric = label_name` : sql`metric not like 'feedback:%'`}
     order by started_at desc`.execute(db);

@@ -3,7 +3,7 @@ import { LOCKS } from '../connection/migrate.ts';
 import { avoidSorting } from '../connection/planner.ts';
 import { skipSync } from '../queue/lanes.ts';
 import type { Sql } from '../schema.ts';
-import { OUTCOMES, SCORE_COLUMNS } from '../traces/score-columns.ts';
+import { OUTCOMES, UNNEST_SCORES, UNNESTED } from '../traces/score-columns.ts';
 
 // A change to traces appends deltas in its own transaction, one compactor folds them into rows by minute, hour and day, and
 // reads add what is not yet folded. What a trace contributes is defined once, here, for deltas and for scans alike.
@@ -49,17 +49,20 @@ export const TRAFFIC = {
   },
 } satisfies Rollup;
 
+const W = UNNESTED.weight;
+const W2 = `${W} * ${W}`;
+
 export const SCORES = {
   name: 'score',
   // In the select list of the scan itself, Postgres can unnest them in parallel.
-  inputs: ['metric', 'metric_version', 'outcome', 'x', 'w'].map((name, i) => `unnest(${SCORE_COLUMNS[i]}) as ${name}`),
+  inputs: UNNEST_SCORES,
   keys: {
     metric: 'metric',
-    metric_version: 'metric_version',
+    metric_version: UNNESTED.version,
     outcome: 'outcome',
     value_bin: 'floor(least(greatest(x, -10), 10) * 10 + 1e-9)::int2',
   },
-  sums: { n: '1', w: 'w', wx: 'w * x', w2: 'w * w', w2x: 'w * w * x', w2x2: 'w * w * x * x' },
+  sums: { n: '1', w: W, wx: `${W} * x`, w2: W2, w2x: `${W2} * x`, w2x2: `${W2} * x * x` },
 } satisfies Rollup;
 
 /** Holds for the rows of `SCORES` that sum values, and not skips, failures or placeholders. */

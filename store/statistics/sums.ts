@@ -14,7 +14,7 @@ export type SumQuery<Key extends string> = {
   keys: Key[];
   /** Values that some of the rollup's keys must have. */
   only?: Record<string, string | undefined>;
-  /** Any other condition on those keys. */
+  /** Any other condition, on keys that are the same in `inputs`. */
   condition?: RawBuilder<boolean>;
   groupBy?: GroupBy[];
   /** Leaves out the traces that have a value for `by`, and none of these. */
@@ -38,17 +38,13 @@ const END_OF_TIME = Date.UTC(3000, 0);
 export async function readSums<Key extends string, Sum extends string>(
   db: Sql,
   rollup: Rollup<Key, Sum>,
-  { filter, keys, only = {}, condition, groupBy = [], among, periodStarts }: SumQuery<Key>,
+  { filter, keys, only = {}, condition = sql`true`, groupBy = [], among, periodStarts }: SumQuery<Key>,
 ): Promise<SumRow<Sum>[]> {
   const { from, to, llm, production, ...conditions } = inStatistics(filter);
   if (llm === false) return [];
   const sums = Object.keys(rollup.sums) as Sum[];
   const starts = periodStarts?.map((ms) => new Date(ms));
   const groups = groupBy.map(columnOf);
-  const keyConditions = Object.entries(only).flatMap(([key, value]) =>
-    value === undefined ? [] : sql<boolean>`${sql.ref(key)} = ${storedName(value)}`,
-  );
-  if (condition) keyConditions.push(condition);
   const sliceConditions = [matchesFilter(conditions)];
   if (among) {
     const column = columnOf(among.by);
@@ -64,15 +60,19 @@ export async function readSums<Key extends string, Sum extends string>(
       ...groups.map((group, i) => sql`${group} as ${sql.ref(`group${i}`)}`),
       sql.raw((computed ? rollup.inputs : [...Object.keys(rollup.keys), ...sums]).join()),
     ];
+    const keyOf = (key: string): string => (computed ? rollup.keys[key as Key] : key);
+    const keyConditions = Object.entries(only).flatMap(([key, value]) =>
+      value === undefined ? [] : sql<boolean>`${sql.raw(keyOf(key))} = ${storedName(value)}`,
+    );
     const outputs = [
-      ...keys.map((key) => `${computed ? rollup.keys[key] : key} as ${key}`),
+      ...keys.map((key) => `${keyOf(key)} as ${key}`),
       ...sums.map((sum) => `(${computed ? rollup.sums[sum] : sum})::float8 as ${sum}`),
     ];
     return sql`
       select ${sql.raw(['period', ...groupNames, ...outputs].join())} from (
         select ${sql.join(inputs)} from ${sql.table(table)}
         where ${all([...sliceConditions, extra])} and (${sql.join(during, sql` or `)})
-      ) inputs where ${all(keyConditions)}`;
+      ) inputs where ${all([...keyConditions, condition])}`;
   };
 
   const whole: Span = [from === undefined ? 0 : +toDate(from), to === undefined ? END_OF_TIME : +toDate(to)];

@@ -32,6 +32,15 @@ export const SCORE_COLUMNS = [
   'score_weights',
 ] as const;
 
+/** Versions that are all this, and weights that are all 1, are stored as empty lists: smaller, and quicker to scan. */
+const USUAL_VERSION = '1';
+
+/** A select list on `traces` that gives a row for each score. Read its version and weight as `UNNESTED` does. */
+export const UNNEST_SCORES = ['metric', 'given_version', 'outcome', 'x', 'given_weight'].map(
+  (name, i) => `unnest(${SCORE_COLUMNS[i]}) as ${name}`,
+);
+export const UNNESTED = { version: `coalesce(given_version, '${USUAL_VERSION}')`, weight: 'coalesce(given_weight, 1)' };
+
 export function entryOf(score: Score, weight: number): ScoreEntry {
   const { metric, version } = score;
   if (score.status !== 'scored') return { metric, version, outcome: OUTCOMES[score.status], value: 0, weight };
@@ -47,17 +56,27 @@ export function placeholder(metric: string, version: string, outcome: number): S
 export function toColumns(entries: ScoreEntry[]): ScoreColumns {
   return {
     score_metrics: entries.map(({ metric }) => metric),
-    score_versions: entries.map(({ version }) => version),
+    score_versions: unlessAll(
+      USUAL_VERSION,
+      entries.map(({ version }) => version),
+    ),
     score_outcomes: entries.map(({ outcome }) => outcome),
     score_values: entries.map(({ value }) => value),
-    score_weights: entries.map(({ weight }) => weight),
+    score_weights: unlessAll(
+      1,
+      entries.map(({ weight }) => weight),
+    ),
   };
+}
+
+function unlessAll<Value>(usual: Value, values: Value[]): Value[] {
+  return values.every((value) => value === usual) ? [] : values;
 }
 
 export function fromColumns(columns: ScoreColumns): ScoreEntry[] {
   return columns.score_metrics.map((metric, i) => ({
     metric,
-    version: columns.score_versions[i] ?? '',
+    version: columns.score_versions[i] ?? USUAL_VERSION,
     outcome: columns.score_outcomes[i] ?? OUTCOMES.failed,
     value: columns.score_values[i] ?? 0,
     weight: columns.score_weights[i] ?? 1,

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import { Output } from '../../../store/connection/copy-format.ts';
 import { readFeedback } from '../../../store/online/feedback.ts';
 import { bufferFor, readFragments } from '../../../store/queue/fragments.ts';
@@ -9,11 +8,9 @@ import { filtersOf, readActiveRules } from '../rules/active-rules.ts';
 import { select } from '../rules/select.ts';
 import { CHUNK_BYTES, chunkBySize, MAX_TRACE_BYTES, TRACE_TOO_LARGE } from '../trace-chunks.ts';
 import { type Derivation, derive, unprocessable } from './derive.ts';
+import { mapInTurn } from './in-turn.ts';
 import type { BatchPlan, ReadyTrace } from './plan-batch.ts';
 import { deriveSuspect, isSuspect } from './suspects.ts';
-
-/** The other lanes' statements are answered and sent between turns, which keeps the database busy too. */
-const TURN_MS = 3;
 
 /** A new buffer for each batch would live long enough that only a full garbage collection could free it. */
 const spareBuffers: Output[] = [];
@@ -46,15 +43,7 @@ export async function deriveBatch(evaluation: Evaluation, lease: Lease, plan: Ba
     };
     // Extractor functions may wait, so their traces are derived together. One at a time takes less memory.
     if (evaluation.extractors) return Promise.all(chunk.map(deriveOne));
-    const derived: Derivation[] = [];
-    let pauseAt = performance.now() + TURN_MS;
-    for (const ready of chunk) {
-      derived.push(await deriveOne(ready));
-      if (performance.now() < pauseAt) continue;
-      await setImmediate();
-      pauseAt = performance.now() + TURN_MS;
-    }
-    return derived;
+    return mapInTurn(chunk, deriveOne);
   };
 
   const derivations: Derivation[] = [];
