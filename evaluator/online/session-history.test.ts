@@ -31,4 +31,20 @@ describeEngines('histories from sessions', (engine) => {
       ),
     );
   });
+
+  test('an export gives the earlier turns unless it is asked for only what the trace recorded', async () => {
+    const attributes = { 'session.id': 'exported' };
+    const startMs = Date.now() - 60_000;
+    await server.settle(
+      [0, 1].flatMap((at) => flowSpans({ startMs: startMs + at, prompt: `Q${at}`, response: `A${at}`, attributes })),
+    );
+    const historyOf = async (ownHistory) => {
+      const response = await server.client.exportCases({
+        filter: { sessionId: 'exported' },
+        query: { limit: 1, ownHistory },
+      });
+      return (await response.json()).evalCase.conversation_history.map(textOf);
+    };
+    expect([await historyOf(false), await historyOf(true)]).toEqual([['Q0', 'A0'], []]);
+  });
 });

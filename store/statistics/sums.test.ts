@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { sql } from 'kysely';
 import { beforeAll, expect, test } from 'vitest';
+import { MIGRATIONS } from '../../migrations/index.ts';
 import { describeEngines } from '../../testing/databases.ts';
 import { seeded } from '../../testing/random.ts';
 import { serverForSuite } from '../../testing/server.ts';
@@ -67,6 +68,22 @@ describeEngines('statistics of the last hours', (engine) => {
     expect(stats.groups.map((group) => [group.key, countsOf(group)])).toEqual(
       ['a', 'b'].map((flow) => [flow, wantedOf(between(0, Infinity, flow))]),
     );
+  });
+
+  test('the migration gives older data the same unbinned days as folding does', async () => {
+    await foldDeltas(server.db);
+    const unbinned = sql`traffic_rollups where grain = 'day unbinned'`;
+    const read = async () =>
+      (
+        await sql`select bucket, series, first_at, flow, traces, errors from ${unbinned} order by 1, 2`.execute(
+          server.db,
+        )
+      ).rows;
+    const folded = await read();
+    expect(folded.length).toBeGreaterThan(1);
+    await sql`delete from ${unbinned}`.execute(server.db);
+    await MIGRATIONS['009-unbinned-days'].up(server.db);
+    expect(await read()).toEqual(folded);
   });
 
   test('old rows by the minute are dropped, and no others', async () => {

@@ -84,7 +84,8 @@ describeEngines('alerts', (engine) => {
       .toMatchObject([{ body: { slice: { service, flow: 'qa', version: '10.0' } } }]);
     expect(messagesOf(name)[0].body.message).toMatch(/is 60.0% .* against 95.0% .* in version 9.0/);
 
-    const { problems, worstTraces } = await server.client.getAttention({ filter: { service } });
+    const { problems, worstTraces, busiestOnly } = await server.client.getAttention({ filter: { service } });
+    expect(busiestOnly).toBeNull();
     expect(problems.filter(({ metric }) => metric === 'responded')).toMatchObject([
       { kind: 'version', slice: { flow: 'qa' } },
     ]);
@@ -100,7 +101,8 @@ describeEngines('alerts', (engine) => {
     const service = newId(4);
     const quiet = Array.from({ length: 250 }, (_, at) => traffic(`quiet-${at}`, 1, 0, 100)).flat();
     await server.settle([...quiet, ...traffic('qa', 100, 50, 100)], { 'service.name': service });
-    const { problems } = await server.client.getAttention({ filter: { service } });
+    const { problems, busiestOnly } = await server.client.getAttention({ filter: { service } });
+    expect(busiestOnly).toBe(200);
     expect(problems.filter(({ metric }) => metric === 'responded')).toMatchObject([
       { kind: 'peers', slice: { flow: 'qa' }, observed: { count: 100 }, baseline: { count: 199 } },
     ]);
