@@ -4,7 +4,7 @@ import type { Sql } from '../../store/schema.ts';
 import { findTurns, oldestFirst } from '../../store/traces/conversations.ts';
 import { getTraces, type StoredTrace } from '../../store/traces/trace-reads.ts';
 import { bytesOf, type LoadedTrace, loadTraces } from './load-traces.ts';
-import { CHUNK_BYTES } from './trace-chunks.ts';
+import { CHUNK_BYTES, FIRST_PAGE_SIZE, nextPageSize } from './trace-chunks.ts';
 
 const MAX_HISTORY_TURNS = 20;
 
@@ -27,38 +27,34 @@ export function saidIn({ prompt, response }: EvalCase): Content[] {
 /** `withHistory` is its case, with its session's earlier turns if they were wanted. */
 export type TraceWithHistory = LoadedTrace & { withHistory: EvalCase };
 
-/** Like `loadTraces`, and finds the histories of many traces at once. */
+/** Like `loadTraces`, and finds many histories at once. Traces that want none may overtake the others. */
 export async function* loadWithHistory(
   db: Sql,
   traces: StoredTrace[],
   wantsHistory: (traceId: string) => boolean,
 ): AsyncGenerator<TraceWithHistory> {
   const histories = new SessionHistories(db);
-  const completed = async (group: LoadedTrace[]): Promise<TraceWithHistory[]> => {
-    const cases = await histories.addTo(group);
-    return group.map((loaded, at) => ({ withHistory: cases[at] as EvalCase, ...loaded }));
-  };
   const held: LoadedTrace[] = [];
-  let bytes = 0;
+  let [size, bytes] = [FIRST_PAGE_SIZE, 0];
+  const completeHeld = async (): Promise<TraceWithHistory[]> => {
+    const cases = await histories.addTo(held);
+    [size, bytes] = [nextPageSize(held.length, bytes + histories.addedBytes), 0];
+    return held.splice(0).map((loaded, at) => ({ withHistory: cases[at] as EvalCase, ...loaded }));
+  };
   for await (const loaded of loadTraces(db, traces)) {
-    if (!wantsHistory(loaded.trace.traceId)) {
-      yield { withHistory: loaded.reconstruction.evalCase, ...loaded };
-      continue;
-    }
-    held.push(loaded);
-    bytes += bytesOf(loaded);
-    if (bytes < CHUNK_BYTES) continue;
-    yield* await completed(held.splice(0));
-    bytes = 0;
+    if (wantsHistory(loaded.trace.traceId)) {
+      bytes += bytesOf(loaded);
+      if (held.push(loaded) >= size || bytes >= CHUNK_BYTES) yield* await completeHeld();
+    } else yield { withHistory: loaded.reconstruction.evalCase, ...loaded };
   }
-  yield* await completed(held);
+  yield* await completeHeld();
 }
 
 type Said = { contents: Content[]; bytes: number; startMs: number };
 
 const REMEMBERED_BYTES = 32 * 2 ** 20;
 
-/** Finds the histories of cases that come newest first. A turn is in many, so it is remembered until they pass it. */
+/** Finds histories, quickest for cases that come newest first: a turn is remembered until they have passed it. */
 export class SessionHistories {
   readonly #db: Sql;
   readonly #said = new Map<string, Said>();

@@ -22,3 +22,12 @@ export function chunkBySize<T>(traces: T[], bytesOf: (trace: T) => number): T[][
   }
   return chunks;
 }
+
+/** Where what traces weigh is known only once they are loaded, so many are taken first. */
+export const FIRST_PAGE_SIZE = 16;
+const LARGEST_PAGE_SIZE = 1000;
+
+/** How many to take next, when the last `size` came to so many bytes. */
+export function nextPageSize(size: number, bytes: number): number {
+  return Math.min(LARGEST_PAGE_SIZE, size * 4, Math.ceil((size * CHUNK_BYTES) / Math.max(1, bytes)));
+}

@@ -3,10 +3,10 @@ import type { Sql } from '../schema.ts';
 
 /**
  * Until the transaction ends, has the planner group by hashing and take an order from an index. It misjudges the number
- * of groups and the length of a queue, and would sort every row, on disk if there are many, and compile the query. It
- * also takes parallel workers to start ten times as fast as they do.
+ * of groups and the length of a queue, and would sort every row, on disk if there are many, and compile the query.
+ * Parallel workers take some 10 ms to start, so they are kept for long scans.
  */
-export async function avoidSorting(trx: Sql): Promise<void> {
+export async function steerPlanner(trx: Sql): Promise<void> {
   await sql`set local jit = off; set local work_mem = '64MB'; set local enable_sort = off;
     set local parallel_setup_cost = 10000`.execute(trx);
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { type RawBuilder, sql } from 'kysely';
 import type { TraceSummary } from '../../model/api/traces.ts';
 import { fromNow } from '../connection/interval.ts';
-import { avoidSorting } from '../connection/planner.ts';
+import { steerPlanner } from '../connection/planner.ts';
 import { ofTraces, skipSync } from '../queue/lanes.ts';
 import type { Sql } from '../schema.ts';
 import type { ScoreKey } from './scores.ts';
@@ -101,7 +101,7 @@ function isAmong(columns: RawBuilder<unknown>, rows: RawBuilder<unknown>): RawBu
 export function claimJobs(db: Sql, queue: JobQueue, { lane, live }: DueLane, limit: number): Promise<JobRow[]> {
   return db.transaction().execute(async (trx) => {
     await skipSync(trx);
-    await avoidSorting(trx);
+    await steerPlanner(trx);
     const { rows } = await sql<JobRow>`
       with chosen as (
         select trace_id, scope, span_id, metric from jobs where lane = ${lane} and ${due(queue, live)}

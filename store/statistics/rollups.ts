@@ -1,6 +1,6 @@
 import { type RawBuilder, sql } from 'kysely';
 import { LOCKS } from '../connection/migrate.ts';
-import { avoidSorting } from '../connection/planner.ts';
+import { steerPlanner } from '../connection/planner.ts';
 import { skipSync } from '../queue/lanes.ts';
 import type { Sql } from '../schema.ts';
 import { OUTCOMES, UNNEST_SCORES, UNNESTED } from '../traces/score-columns.ts';
@@ -21,8 +21,9 @@ const BUCKET = `date_bin(case when started_at > ${RECENT} then interval '1 minut
 /** After the name of a grain, marks its rows that add up all dimensions. A read that names none takes those few. */
 export const OVERALL = ' overall';
 
+const UNBINNED = ' unbinned';
 /** The grain of the rows that add up each day's traffic whatever its latency, for lists of flows and versions. */
-export const UNBINNED_DAY = 'day unbinned';
+export const UNBINNED_DAY = `day${UNBINNED}`;
 
 export type Rollup<Key extends string = string, Sum extends string = string> = {
   name: string;
@@ -79,7 +80,7 @@ export async function appendDeltas(
   sign: 1 | -1,
   rollups = ROLLUPS,
 ): Promise<void> {
-  await avoidSorting(trx);
+  await steerPlanner(trx);
   for (const { name, inputs, keys, sums } of rollups) {
     const slice = ['lane', 'bucket', ...DIMENSIONS];
     const groups = list([...slice, ...Object.values(keys)]);
@@ -104,7 +105,7 @@ export async function foldDeltas(db: Sql): Promise<void> {
     const [series, totals] = [[...DIMENSIONS, ...Object.keys(keys)], Object.keys(sums)];
     const overall = [...DIMENSIONS.map(() => 'null'), ...Object.keys(keys)];
     const unbinned = sql`
-      union all select ' unbinned', bucket, ${list([...DIMENSIONS, 'null', ...totals, 'first_at'])} from by_series`;
+      union all select ${sql.lit(UNBINNED)}, bucket, ${list([...DIMENSIONS, 'null', ...totals, 'first_at'])} from by_series`;
     const summed = list([...totals.map((total) => `sum(${total}) as ${total}`), 'min(first_at) as first_at']);
     await db.transaction().execute(async (trx) => {
       const { rows } = await sql<{ mine: boolean }>`select pg_try_advisory_xact_lock(${LOCKS.fold}) as mine`.execute(
@@ -113,7 +114,7 @@ export async function foldDeltas(db: Sql): Promise<void> {
       if (!rows[0]?.mine) return;
       await sql`select pg_advisory_xact_lock(${LOCKS.deltas})`.execute(trx);
       await skipSync(trx);
-      await avoidSorting(trx);
+      await steerPlanner(trx);
       await sql`
         with moved as (delete from ${sql.table(`${name}_deltas`)} returning *),
           by_series as (select bucket, ${list(series)}, ${summed} from moved group by bucket, ${list(series)}),
@@ -126,7 +127,7 @@ export async function foldDeltas(db: Sql): Promise<void> {
           left(encode(sha256(convert_to(row(${list(series)})::text, 'UTF8')), 'hex'), 32)::uuid,
           ${list(series)}, ${summed}
         from buckets, (values ('minute'), ('hour'), ('day')) grains(grain)
-        where (grain <> 'minute' or bucket > ${sql.raw(RECENT)}) and (grain = 'day' or kind <> ' unbinned')
+        where (grain <> 'minute' or bucket > ${sql.raw(RECENT)}) and (grain = 'day' or kind <> ${sql.lit(UNBINNED)})
         group by 1, 2, ${list(series)}
         on conflict (grain, bucket, series) do update
         set first_at = least(known.first_at, excluded.first_at), ${list(totals.map((total) => `${total} = known.${total} + excluded.${total}`))}`.execute(

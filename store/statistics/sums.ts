@@ -2,7 +2,7 @@ import { type RawBuilder, sql } from 'kysely';
 import type { GroupBy } from '../../model/api/stats.ts';
 import { type Filter, inStatistics, toDate } from '../../model/filter.ts';
 import { hasCitus } from '../connection/citus.ts';
-import { avoidSorting } from '../connection/planner.ts';
+import { steerPlanner } from '../connection/planner.ts';
 import type { Sql } from '../schema.ts';
 import { all, matchesFilter } from '../traces/filter-sql.ts';
 import { storedName } from '../traces/trace-writes.ts';
@@ -38,7 +38,7 @@ const END_OF_TIME = Date.UTC(3000, 0);
 export async function readSums<Key extends string, Sum extends string>(
   db: Sql,
   rollup: Rollup<Key, Sum>,
-  { filter, keys, only = {}, condition = sql`true`, groupBy = [], among, periodStarts }: SumQuery<Key>,
+  { filter, keys, only = {}, condition, groupBy = [], among, periodStarts }: SumQuery<Key>,
 ): Promise<SumRow<Sum>[]> {
   const { from, to, llm, production, ...conditions } = inStatistics(filter);
   if (llm === false) return [];
@@ -72,7 +72,7 @@ export async function readSums<Key extends string, Sum extends string>(
       select ${sql.raw(['period', ...groupNames, ...outputs].join())} from (
         select ${sql.join(inputs)} from ${sql.table(table)}
         where ${all([...sliceConditions, extra])} and (${sql.join(during, sql` or `)})
-      ) inputs where ${all([...keyConditions, condition])}`;
+      ) inputs where ${all(keyConditions.concat(condition ?? []))}`;
   };
 
   const whole: Span = [from === undefined ? 0 : +toDate(from), to === undefined ? END_OF_TIME : +toDate(to)];
@@ -88,7 +88,8 @@ export async function readSums<Key extends string, Sum extends string>(
   const folded = merge(Object.values(grains).flat());
   const storedGrain = (grain: string): string => {
     if (used.length === 0) return grain + OVERALL;
-    return grain === 'day' && rollup.name === TRAFFIC.name && keys.length === 0 ? UNBINNED_DAY : grain;
+    const namesKeys = keys.length + Object.keys(only).length > 0 || condition !== undefined;
+    return grain === 'day' && rollup.name === TRAFFIC.name && !namesKeys ? UNBINNED_DAY : grain;
   };
   const parts = [
     scan.length > 0 && part('traces', scan, matchesFilter({ llm, production })),
@@ -109,7 +110,7 @@ export async function readSums<Key extends string, Sum extends string>(
   const racesFolds = folded.length > 0 && (await hasCitus(db));
   return db.transaction().execute(async (trx) => {
     if (racesFolds) await holdOffFolds(trx);
-    await avoidSorting(trx);
+    await steerPlanner(trx);
     return (await query.execute(trx)).rows;
   });
 }

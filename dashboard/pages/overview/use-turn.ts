@@ -1,12 +1,13 @@
 import { useEffect, useState } from 'react';
+import { newTurns } from '../../../model/turns.ts';
 
-let queue = Promise.resolve();
+const inTurn = newTurns();
 
 /** False until it is this component's turn. Costly ones are drawn one by one, so the page shows and answers meanwhile. */
 export function useTurn(): boolean {
   const [hasCome, setHasCome] = useState(false);
   useEffect(() => {
-    queue = queue.then(() => new Promise((resolve) => setTimeout(resolve))).then(() => setHasCome(true));
+    void inTurn(() => new Promise((resolve) => setTimeout(resolve))).then(() => setHasCome(true));
   }, []);
   return hasCome;
 }

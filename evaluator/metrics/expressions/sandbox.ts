@@ -1,6 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { createRequire } from 'node:module';
 import type { Json } from '../../../model/json.ts';
+import { newTurns } from '../../../model/turns.ts';
 
 export type Check = { language: 'regex' | 'jsonata' | 'json_schema'; source: string; flags?: string; value: Json };
 
@@ -11,19 +12,17 @@ const TIME_LIMIT_MS = 2000;
 const MEMORY_LIMIT_MB = 512;
 
 let checker: ChildProcess | undefined;
-let queue: Promise<unknown> = Promise.resolve();
+const inTurn = newTurns();
 
 /**
  * Evaluates an expression, one at a time, in a process that can be ended: one from a dataset may never finish. A thread
  * would not do, since a thread that runs out of memory can take its whole process with it.
  */
 export function runCheck(check: Check, signal: AbortSignal): Promise<Reply> {
-  const reply = queue.then(() => {
+  return inTurn(() => {
     signal.throwIfAborted();
     return ask(check);
   });
-  queue = reply.catch(() => {});
-  return reply;
 }
 
 async function ask(check: Check): Promise<Reply> {

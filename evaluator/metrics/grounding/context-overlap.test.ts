@@ -9,6 +9,12 @@ const WARRANTY =
 const score = (response, text = WARRANTY, fields = {}) =>
   scoreCase(contextOverlap, caseWith({ response, context: [{ text }], ...fields }));
 
+test('the numbers of a Chinese list on one line are not claims', () => {
+  expect(
+    score('请先打开设置页面。1. 点击保存按钮。2. 重新启动应用。', '请先打开设置页面，点击保存按钮，重新启动应用。'),
+  ).toMatchObject({ value: 1 });
+});
+
 test('a copy beats a splice, a paraphrase and an invention, in that order', () => {
   const [copy, splice, paraphrase, invention] = [
     'Crash damage and rust are excluded from the warranty.',

@@ -70,7 +70,10 @@ const NO_VALUES = emptySums();
 const UNIT: Series['scale'] = [0, 1];
 
 function scaleOf(metric: Metric | undefined, rows: ScoreRow[]): Series['scale'] | undefined {
-  const looksLikeShare = rows.every(({ w, wx, w2x, w2x2 }) => wx >= 0 && wx <= w && w2x2 <= w2x + 1e-9);
+  const periods = Array.from(groupBy(rows, ({ period }) => period).values(), (part) =>
+    part.reduce(addSums, emptySums()),
+  );
+  const looksLikeShare = periods.every(({ w, wx, w2x, w2x2 }) => wx >= 0 && wx <= w && w2x2 <= w2x + 1e-9);
   const range = metric?.range ?? (looksLikeShare ? UNIT : undefined);
   if (!range || metric?.better === 'zero') return undefined;
   return metric?.better === 'lower' ? [range[1], range[0]] : range;

@@ -42,7 +42,7 @@ export async function deriveBatch(evaluation: Evaluation, lease: Lease, plan: Ba
       );
     };
     // Extractor functions may wait, so their traces are derived together. One at a time takes less memory.
-    if (evaluation.extractors) return Promise.all(chunk.map(deriveOne));
+    if (evaluation.extractors || chunk.length === 1) return Promise.all(chunk.map(deriveOne));
     return mapInTurn(chunk, deriveOne);
   };
 

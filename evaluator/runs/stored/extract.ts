@@ -4,6 +4,7 @@ import { findTraces, getTraces, type StoredTrace } from '../../../store/traces/t
 import { sampleTraceIds } from '../../../store/traces/trace-samples.ts';
 import { bytesOf, type LoadedTrace, loadTraces } from '../../online/load-traces.ts';
 import { SessionHistories } from '../../online/session-history.ts';
+import { CHUNK_BYTES, FIRST_PAGE_SIZE, nextPageSize } from '../../online/trace-chunks.ts';
 
 /** Traces by their ids, or a filter's: all, the newest `limit`, or with a `seed` a sample of that size. */
 export type Selection = { traceIds: string[] } | { filter: Filter; limit?: number; seed?: string };
@@ -14,8 +15,6 @@ type Pager = (size: number) => Promise<StoredTrace[] | undefined>;
 
 type Page = { traces: Omit<LoadedTrace, 'trace'>[]; bytes: number };
 
-const PAGE = { first: 16, largest: 1000, bytes: 8 * 2 ** 20 };
-
 /**
  * Streams the selected traces, newest first or in the order of the ids. With `history`, one that recorded none gets its
  * session's. A page is held whole, so each is sized by what the last one weighed.
@@ -23,26 +22,27 @@ const PAGE = { first: 16, largest: 1000, bytes: 8 * 2 ** 20 };
 export async function* extract(db: Sql, selection: Selection, { history = true } = {}): AsyncGenerator<Extracted> {
   const nextPage = await pagerOf(db, selection);
   const histories = new SessionHistories(db);
-  let size = PAGE.first;
+  let size = FIRST_PAGE_SIZE;
   for (let page = await loadPage(db, await nextPage(size)); page; ) {
     const { traces, bytes } = page;
-    size = Math.min(PAGE.largest, size * 4, Math.ceil((size * PAGE.bytes) / (bytes + histories.addedBytes)));
-    // One page is decoded while the database reads for the other. A failure is met when its turn comes, if it does.
-    const next = nextPage(size).then((stored) => loadPage(db, stored));
-    next.catch(() => {});
     const cases = history ? await histories.addTo(traces) : [];
+    size = nextPageSize(size, bytes + histories.addedBytes);
+    const loadNext = async (): Promise<Page | undefined> => loadPage(db, await nextPage(size));
+    // The database reads on while this page is written out. A failure is met when its turn comes, if it does.
+    const next = bytes < 2 * CHUNK_BYTES ? loadNext() : undefined;
+    next?.catch(() => {});
     for (const [at, { stored, fragments, reconstruction }] of traces.entries()) {
       const evalCase = cases[at] ?? reconstruction.evalCase;
       const historyFromSession = evalCase !== reconstruction.evalCase;
       yield { stored, fragments, reconstruction: { ...reconstruction, evalCase }, historyFromSession };
     }
-    page = await next;
+    page = await (next ?? loadNext());
   }
 }
 
 async function loadPage(db: Sql, stored: StoredTrace[] | undefined): Promise<Page | undefined> {
   if (!stored) return undefined;
-  const page: Page = { traces: [], bytes: 1 };
+  const page: Page = { traces: [], bytes: 0 };
   for await (const { trace: _trace, ...loaded } of loadTraces(db, stored)) {
     page.traces.push(loaded);
     page.bytes += bytesOf(loaded);
