@@ -87,6 +87,8 @@ export function createCollector(database: Database, log: Log, redactor?: Redacto
       const { fragments, rejections } = split(signal, await read(memory), memory, redactor);
       const bytes = fragments.reduce((sum, { body }) => sum + body.length, 0);
       if (fragments.length > 0) await queue.add(fragments, bytes);
+      // Never after a failure: a commit that timed out may still be sending them.
+      memory.recycle();
       if (rejections.length > 0) noteLoss({ signal, rejected: rejections.length });
       requests.stored++;
       counts.bytes += bytes;
@@ -103,7 +105,8 @@ function split(
   memory: Reservation,
   redactor?: Redactor,
 ): SplitRequest {
-  const { fragments: received, rejections } = splitByTrace(signal, request);
+  const { fragments: received, rejections } = splitByTrace(signal, request, memory.buffer);
+  memory.recycle(received[0]?.body);
   const fragments = redactor ? received.map((fragment) => redactFragment(fragment, redactor)) : received;
   const bytes = fragments.reduce((sum, { body }) => sum + body.length + FRAGMENT_OVERHEAD_BYTES, 0);
   memory.grow(Math.max(0, bytes - request.length));

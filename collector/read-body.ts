@@ -24,7 +24,12 @@ export function readBody(source: Readable, memory: Reservation, framing = 0): Pr
       stop();
       reject(error);
     };
-    const finish = (): void => resolve(Buffer.concat(stop(), size));
+    const finish = (): void => {
+      const body = memory.buffer(size);
+      let at = 0;
+      for (const chunk of stop()) at += chunk.copy(body, at);
+      resolve(body);
+    };
     const cutOff = (): void => fail(new Refusal('unavailable', 'the connection closed before the body ended'));
     const collect = (chunk: Buffer): void => {
       try {

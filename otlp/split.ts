@@ -28,9 +28,10 @@ export type SplitRequest = { fragments: Fragment[]; rejections: string[] };
 
 /**
  * Checks a protobuf export request and splits it by trace, without decoding any value. Log records that belong to no
- * trace are left out. Throws `MalformedOtlp` if the request as a whole cannot be read.
+ * trace are left out. All the bodies are copied into one buffer from `allocate`. Throws `MalformedOtlp` if the request
+ * as a whole cannot be read.
  */
-export function splitByTrace(signal: Signal, request: Buffer): SplitRequest {
+export function splitByTrace(signal: Signal, request: Buffer, allocate: Allocate = Buffer.allocUnsafe): SplitRequest {
   const cursor = new Cursor(request);
   const tally = new Tally();
   const drafts = new Map<string, Draft>();
@@ -73,9 +74,10 @@ export function splitByTrace(signal: Signal, request: Buffer): SplitRequest {
     if (error instanceof RequestTooLarge) throw error;
     throw new MalformedOtlp(`the body is not an OTLP ${signal} request: ${messageOf(error)}`);
   }
-  return { fragments: assemble(signal, request, drafts), rejections };
+  return { fragments: assemble(signal, request, drafts, allocate), rejections };
 }
 
+type Allocate = (size: number) => Buffer;
 type Range = [start: number, end: number];
 type Header = { resource: Range; scope: Range };
 type Group = { header: Header; records: Range[] };
@@ -162,7 +164,7 @@ const scopeSize = ({ header, records }: Group): number =>
   records.reduce((sum, record) => sum + rangeSize(record), rangeSize(header.scope));
 const resourceSize = (group: Group): number => rangeSize(group.header.resource) + fieldSize(scopeSize(group));
 
-function assemble(signal: Signal, request: Buffer, drafts: Map<string, Draft>): Fragment[] {
+function assemble(signal: Signal, request: Buffer, drafts: Map<string, Draft>, allocate: Allocate): Fragment[] {
   let total = 0;
   for (const { groups } of drafts.values()) for (const group of groups) total += fieldSize(resourceSize(group));
   if (total > MAX_SPLIT_BYTES) {
@@ -170,7 +172,7 @@ function assemble(signal: Signal, request: Buffer, drafts: Map<string, Draft>): 
       `with its resource repeated for each trace, the request is over ${MAX_SPLIT_BYTES} bytes`,
     );
   }
-  const out = Buffer.allocUnsafe(total);
+  const out = allocate(total);
   let at = 0;
   const open = (number: number, length: number): void => {
     out[at++] = tag(number, DELIMITED);
