@@ -1,6 +1,5 @@
 import { z } from 'zod';
-import type { Content } from './content.ts';
-import { type EvalCase, FINISH_REASONS } from './eval-case.ts';
+import { caseSchemas } from './case-schemas.ts';
 import type { Json, JsonObject } from './json.ts';
 import type { Notice, Sources, StepKind, TraceFacts } from './reconstruction.ts';
 import type { Score } from './score.ts';
@@ -24,56 +23,8 @@ export const addressSchema = z
   .url({ protocol: /^https?$/ })
   .refine((url) => !/^[^/]*\/\/[^/]*@/.test(url), 'must not hold a password');
 
-export const contentSchema: z.ZodType<Content, Content> = z
-  .object({
-    role: z.enum(['user', 'model', 'system']),
-    parts: z.array(
-      z.union([
-        z.object({ text, thought: z.boolean().optional() }),
-        z.object({ function_call: z.object({ id: optionalText, name: text, args: jsonSchema }) }),
-        z.object({
-          function_response: z.object({ id: optionalText, name: text, response: jsonSchema, error: optionalText }),
-        }),
-        z.object({ inline_data: z.object({ mime_type: text, data: text }) }),
-        z.object({ file_data: z.object({ mime_type: optionalText, file_uri: text }) }),
-        z.object({ data: jsonSchema.refine((data) => data !== undefined) }),
-      ]),
-    ),
-  })
-  .meta({ id: 'Content' });
-
-export const evalCaseSchema = z
-  .object({
-    id: text,
-    prompt: contentSchema.nullable(),
-    response: contentSchema.nullable(),
-    context: z.array(
-      z.object({ text, id: optionalText, score: z.number().optional(), metadata: optionalJson, value: optionalJson }),
-    ),
-    conversation_history: z.array(contentSchema),
-    intermediate_events: z.array(
-      z.object({ event_id: text, author: text, creation_timestamp: optionalText, content: contentSchema }),
-    ),
-    system_instruction: contentSchema.optional(),
-    reference: contentSchema.optional(),
-    session_inputs: optionalJson,
-    input: optionalJson,
-    output: optionalJson,
-    tools: z.array(z.object({ name: text, description: optionalText, parameters: optionalJson })).optional(),
-    error: optionalText,
-    retrievals: z
-      .array(z.object({ name: text, query: optionalText, documents: z.int().nullable(), error: optionalText }))
-      .optional(),
-    finish_reason: z.enum(FINISH_REASONS).optional(),
-    answered: z.literal(true).optional(),
-    unrecorded: z
-      .array(z.enum(['prompt', 'response', 'context', 'conversation_history', 'intermediate_events']))
-      .optional(),
-    request_settings: z.record(text, jsonSchema).optional(),
-    extra: z.record(text, jsonSchema).optional(),
-    traceIds: z.array(text),
-  })
-  .meta({ id: 'EvalCase' }) satisfies z.ZodType<EvalCase>;
+export const { content: contentSchema, evalCase: evalCaseSchema } = caseSchemas({ json: jsonSchema, whole: z.object });
+z.globalRegistry.add(contentSchema, { id: 'Content' }).add(evalCaseSchema, { id: 'EvalCase' });
 
 const scoreName = z.looseObject({ metric: text, version: text, details: optionalJson });
 
