@@ -5,6 +5,7 @@ import type { Figure } from '../harness/figures.ts';
 import { newFolder, type Run, sized } from '../harness/run.ts';
 import { type Server, withEngine, withServer } from '../harness/server.ts';
 import { fill } from '../million/fill.ts';
+import { timeAccess } from './access.ts';
 import { timeCommands } from './commands.ts';
 import { collect, growth, type Times } from './growth.ts';
 import { timeLibrary } from './library-calls.ts';
@@ -40,6 +41,7 @@ export async function interfaceCases(run: Run): Promise<Figure[]> {
       ...(await timePages(server, subjects)),
       ...(await timeChanges(server, stock, subjects)),
       ...(await timeLibrary(stock)),
+      ...(await timeAccess(server, stock)),
     };
     return { input: traces, ms };
   };
