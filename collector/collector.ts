@@ -16,7 +16,8 @@ import { Refusal, toRefusal } from './refusal.ts';
 export type Collector = {
   /**
    * Stores the request that `read` gives, and resolves after the commit with a reason for each record that was left
-   * out. `read` must grow the reservation by what it buffers. Rejects only with a `Refusal`. Repeats change nothing.
+   * out. `read` must grow the reservation by what it buffers, and keep no view of those bytes, which are written over.
+   * Rejects only with a `Refusal`. Repeats change nothing.
    */
   receive(signal: Signal, read: (memory: Reservation) => Promise<Transcoded> | Transcoded): Promise<string[]>;
   /** Lends memory from the same budget to work that stores nothing. */
@@ -106,9 +107,14 @@ function split(
   redactor?: Redactor,
 ): SplitRequest {
   const { fragments: received, rejections } = splitByTrace(signal, request, memory.buffer);
-  memory.recycle(received[0]?.body);
+  // The request's bytes are done with. All fragments lie in one buffer, held until the commit even if redaction copies them.
+  const shared = received[0]?.body;
+  memory.recycle(shared);
   const fragments = redactor ? received.map((fragment) => redactFragment(fragment, redactor)) : received;
-  const bytes = fragments.reduce((sum, { body }) => sum + body.length + FRAGMENT_OVERHEAD_BYTES, 0);
+  const bytes = fragments.reduce(
+    (sum, { body }) => sum + (body.buffer === shared?.buffer ? 0 : body.length) + FRAGMENT_OVERHEAD_BYTES,
+    shared?.buffer.byteLength ?? 0,
+  );
   memory.grow(Math.max(0, bytes - request.length));
   return { fragments, rejections: unreadable.concat(rejections) };
 }

@@ -12,7 +12,7 @@ export type Reservation = {
   recycle(inUse?: Buffer): void;
 };
 
-/** Bounds the bytes that requests hold between arriving and being committed. */
+/** Bounds the bytes that requests hold between arriving and being committed, and keeps a third as many for later ones. */
 export class MemoryBudget {
   readonly #limit: number;
   readonly #spares: SpareBuffers;

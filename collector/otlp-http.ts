@@ -27,7 +27,7 @@ export function receiveOtlp(c: Context<Env>, collector: Collector, signal: Signa
   return answer(c, ['protobuf', 'json'], async (encoding) => {
     const rejections = await collector.receive(signal, async (memory) => {
       const body = await bodyOf(c, memory);
-      return encoding === 'json' ? jsonToProtobuf(signal, body) : { request: body, rejections: [] };
+      return encoding === 'json' ? jsonToProtobuf(signal, body, memory.buffer) : { request: body, rejections: [] };
     });
     return reply(200, encoding, encodeExportReply(signal, encoding, rejections));
   });

@@ -12,18 +12,18 @@ import {
   REQUESTS,
   type Signal,
 } from './schema.ts';
-import { MalformedOtlp, tag, toBuffer, Writer } from './wire.ts';
+import { type Allocate, MalformedOtlp, tag, toBuffer, Writer } from './wire.ts';
 
 /** `rejections` has a reason for each record that was left out because it is invalid. */
 export type Transcoded = { request: Buffer; rejections: string[] };
 
 /** Turns an OTLP JSON export request into protobuf, so that both encodings take one path from here on. */
-export function jsonToProtobuf(signal: Signal, body: Buffer): Transcoded {
+export function jsonToProtobuf(signal: Signal, body: Buffer, allocate: Allocate = Buffer.allocUnsafe): Transcoded {
   const tally = new Tally();
   const reader = new JsonReader(body, tally);
   const writer = Writer.create();
   // No field is longer in protobuf than in JSON, so strings can be copied straight in.
-  const out = Buffer.allocUnsafe(body.length + 64);
+  const out = allocate(body.length + 64);
   writer.buf = out;
   const job: Job = { reader, writer, out, request: REQUESTS[signal], record: RECORDS[signal], rejections: [], tally };
   try {

@@ -12,7 +12,7 @@ import {
   type Signal,
   VARINT,
 } from './schema.ts';
-import { Cursor, MalformedOtlp, tag } from './wire.ts';
+import { type Allocate, Cursor, MalformedOtlp, tag } from './wire.ts';
 
 /** One trace's part of a request: itself a whole OTLP export request, in protobuf. */
 export type Fragment = {
@@ -77,7 +77,6 @@ export function splitByTrace(signal: Signal, request: Buffer, allocate: Allocate
   return { fragments: assemble(signal, request, drafts, allocate), rejections };
 }
 
-type Allocate = (size: number) => Buffer;
 type Range = [start: number, end: number];
 type Header = { resource: Range; scope: Range };
 type Group = { header: Header; records: Range[] };

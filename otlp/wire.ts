@@ -72,3 +72,6 @@ export class Cursor extends protobuf.BufferReader {
     if (this.pos > end) throw new MalformedOtlp('a field is longer than the message around it');
   }
 }
+
+/** Gives a buffer of that size, which may hold anything. */
+export type Allocate = (size: number) => Buffer;

@@ -14,7 +14,7 @@ export type LogMessage = { level: keyof Log; fields: Record<string, unknown>; me
 /** Past this the thread ends, and the process lives on. `--max-old-space-size` overrides it. */
 const HEAP_MB = 1024;
 
-/** `resourceLimits` has no counterpart of these. They change when V8 collects and compiles, and no result. */
+/** For the whole process, as `resourceLimits` has no counterpart of them. They change when V8 collects and compiles, and no result. */
 const V8_FLAGS = [
   // The thread keeps some 30 MB alive, and V8 would go through all of it twice a second to keep the heap near that size.
   '--initial-old-space-size=96',
