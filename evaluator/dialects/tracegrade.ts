@@ -11,7 +11,10 @@ export const tracegrade: Dialect = {
   kind: (span) => (span.get(KEYS.kind) === 'step' ? 'step' : undefined),
   input: (span) => span.json(KEYS.input),
   output: (span) => span.json(KEYS.output),
-  documentCount: (span) => asNumber(span.get(KEYS.documentCount)),
+  documentCount(span) {
+    const count = asNumber(span.get(KEYS.documentCount)) ?? -1;
+    return Number.isSafeInteger(count) && count >= 0 ? count : undefined;
+  },
   abandoned: (span) => span.get(KEYS.abandoned) === true,
   answered: (span) => span.get(KEYS.answered) === true,
   tags: (span) => ({

@@ -95,6 +95,17 @@ test('a retriever that found nothing differs from one that recorded only ids', (
   expect(codes(some)).toEqual(['documents_not_recorded']);
 });
 
+test.each([
+  [3, 3],
+  [2.5, null],
+  [-1, null],
+  [1e30, null],
+])('a recorded count of %s documents is read as %s', (count, documents) => {
+  const counted = { ...retriever('Hi there'), attributes: { 'tracegrade.document_count': count } };
+  const { evalCase } = reconstruct(record('genAi', flow('ask', 'Hi there', 'Hello.', counted)));
+  expect(evalCase.retrievals).toMatchObject([{ documents }]);
+});
+
 describe.each(['openInference', 'openLlmetry'])('at the attribute limit, in %s', (dialect) => {
   const turns = Array.from({ length: 101 }, (_, at) => (at % 2 ? said : user)(`Turn ${at}.`));
   const limited = (keep, wrap = (call) => call) => {
