@@ -116,7 +116,7 @@ export const memory: Group = {
   summary: 'The whole server on Postgres, with 256 connections that send batches as fast as they can',
   async *measure(run) {
     const requests = replays(protobufOfRun(run).timed, run.seed);
-    const options = { concurrency: 256, maxSeconds: 10 * Math.max(0.25, run.bench.size), reconnect: true };
+    const options = { concurrency: 256, maxSeconds: 40 * Math.max(0.25, run.bench.size), reconnect: true };
     const { peak, retries } = await withEmptyServer(run, 'Postgres', async (server) => {
       const { retries } = await send(server.tracesUrl, requests, options);
       return { retries, peak: peakMegabytes(server.child) };

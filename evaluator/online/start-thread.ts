@@ -18,7 +18,8 @@ const HEAP_MB = 1024;
 const V8_FLAGS = [
   // The thread keeps some 30 MB alive, and V8 would go through all of it twice a second to keep the heap near that size.
   '--initial-old-space-size=96',
-  '--heap-growing-percent=200',
+  // A higher figure takes an overloaded server past 500 MB.
+  '--heap-growing-percent=100',
   // Deriving runs through hundreds of small functions. Inlining fewer saves more in compiling than it costs.
   '--max-inlined-bytecode-size-cumulative=300',
   // Most run once for each trace, and Node 20 would leave them unoptimised for thousands. Later Nodes lack this flag.
