@@ -1,8 +1,11 @@
 import type { Json } from '../model/json.ts';
 import type { Tally } from './limits.ts';
+import { viewOf } from './wire.ts';
 
 /** The text is not JSON, so nothing after this point can be read. */
 export class BrokenJson extends Error {}
+
+export type Output = { bytes: Buffer; view: DataView };
 
 const code = (character: string): number => character.charCodeAt(0);
 
@@ -27,11 +30,13 @@ for (const letter of '"\\/bfnrt') ESCAPES[code(letter)] = code(JSON.parse(`"\\${
  */
 export class JsonReader {
   readonly #bytes: Buffer;
+  readonly #view: DataView;
   readonly #tally: Tally;
   pos: number;
 
   constructor(bytes: Buffer, tally: Tally) {
     this.#bytes = bytes;
+    this.#view = viewOf(bytes);
     this.#tally = tally;
     this.pos = bytes.toString('utf8', 0, 3) === '\uFEFF' ? 3 : 0;
   }
@@ -86,11 +91,29 @@ export class JsonReader {
     return first === OPEN_OBJECT ? {} : [];
   }
 
-  /** Writes the string at the cursor to `out` as UTF-8, which is never longer, and gives the position after it. */
-  copyString(out: Buffer, start: number): number {
+  /**
+   * Writes the string at the cursor to `out` as UTF-8, which is never longer, and gives the position after it.
+   * Up to four bytes past that position are overwritten.
+   */
+  copyString({ bytes: out, view: outView }: Output, start: number): number {
     const bytes = this.#bytes;
+    const view = this.#view;
+    const lastWord = bytes.length - 4;
     let at = start;
     for (let pos = this.pos + 1; ; ) {
+      while (pos <= lastWord) {
+        const word = view.getInt32(pos, true);
+        outView.setInt32(at, word, true);
+        const special = specialBytes(word);
+        if (special !== 0) {
+          const plain = (31 - Math.clz32(special & -special)) >> 3;
+          pos += plain;
+          at += plain;
+          break;
+        }
+        pos += 4;
+        at += 4;
+      }
       const byte = bytes[pos++] ?? END;
       if (byte !== QUOTE && byte !== BACKSLASH && byte >= SPACE) out[at++] = byte;
       else if (byte === BACKSLASH && ESCAPES[bytes[pos] ?? 0]) out[at++] = ESCAPES[bytes[pos++] ?? 0] ?? 0;
@@ -175,6 +198,13 @@ export class JsonReader {
   #unexpected(): BrokenJson {
     return new BrokenJson(this.pos < this.#bytes.length ? `it goes wrong at byte ${this.pos}` : 'it ends too soon');
   }
+}
+
+/** Of four bytes, sets the top bit of the first that is a control character, a quote or a backslash, and of none before. */
+function specialBytes(word: number): number {
+  // Subtracting borrows from a byte only if it is below what is subtracted.
+  const borrowed = (word - 0x20202020) | ((word ^ 0x22222222) - 0x01010101) | ((word ^ 0x5c5c5c5c) - 0x01010101);
+  return borrowed & ~word & 0x80808080;
 }
 
 function isInLiteral(byte: number): boolean {

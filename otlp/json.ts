@@ -1,6 +1,6 @@
 import { type Json, MAX_NESTING } from '../model/json.ts';
 import { cutText } from '../model/text.ts';
-import { BrokenJson, JsonReader, OPEN_ARRAY, OPEN_OBJECT, QUOTE } from './json-reader.ts';
+import { BrokenJson, JsonReader, OPEN_ARRAY, OPEN_OBJECT, type Output, QUOTE } from './json-reader.ts';
 import { Tally } from './limits.ts';
 import {
   ANY_VALUE,
@@ -12,7 +12,7 @@ import {
   REQUESTS,
   type Signal,
 } from './schema.ts';
-import { type Allocate, MalformedOtlp, tag, toBuffer, Writer } from './wire.ts';
+import { type Allocate, MalformedOtlp, tag, toBuffer, viewOf, Writer } from './wire.ts';
 
 /** `rejections` has a reason for each record that was left out because it is invalid. */
 export type Transcoded = { request: Buffer; rejections: string[] };
@@ -23,8 +23,9 @@ export function jsonToProtobuf(signal: Signal, body: Buffer, allocate: Allocate 
   const reader = new JsonReader(body, tally);
   const writer = Writer.create();
   // No field is longer in protobuf than in JSON, so strings can be copied straight in.
-  const out = allocate(body.length + 64);
-  writer.buf = out;
+  const bytes = allocate(body.length + 64);
+  writer.buf = bytes;
+  const out: Output = { bytes, view: viewOf(bytes) };
   const job: Job = { reader, writer, out, request: REQUESTS[signal], record: RECORDS[signal], rejections: [], tally };
   try {
     writeMessage(job, job.request, 'it', 0);
@@ -45,7 +46,7 @@ export function encodeRequest(signal: Signal, request: Json): Transcoded {
 type Job = {
   reader: JsonReader;
   writer: Writer;
-  out: Buffer;
+  out: Output;
   request: Message;
   record: Message;
   rejections: string[];

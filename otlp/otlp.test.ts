@@ -96,6 +96,17 @@ describe('JSON', () => {
     );
   });
 
+  test('takes or refuses each character as JSON.parse does, wherever in a text it stands', () => {
+    for (let code = 0; code < 256; code++) {
+      for (let before = 0; before < 8; before++) {
+        const text = `"${'!#]é'.repeat(2).slice(0, before)}${String.fromCharCode(code)}!#] tail"`;
+        const read = () => decoded(`{"stringValue":${text}}`);
+        if (code < 32 || code === 34 || code === 92) expect(read).toThrow('the body is not JSON');
+        else expect(read()).toBe(JSON.parse(text));
+      }
+    }
+  });
+
   test('calls broken exactly what JSON.parse does', () => {
     const pieces = [...'{}[]",:\\ \n-.e01u', 'null', 'true', '"a"', '"a":', '\\u0041', '{}', '[]'];
     const throws = (run, kind) => {

@@ -21,6 +21,10 @@ export function toBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
 }
 
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
 /** A cursor over protobuf that can step into and over fields without copying them. */
 export class Cursor extends protobuf.BufferReader {
   declare buf: Buffer;
@@ -28,7 +32,7 @@ export class Cursor extends protobuf.BufferReader {
 
   constructor(bytes: Buffer) {
     super(bytes);
-    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.view = viewOf(bytes);
   }
 
   /** Most tags and lengths are one byte, and V8 inlines only a function as short as this. */
